@@ -1,0 +1,126 @@
+"""The evidence and the verdict for anyone's table of numbers."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from ml import profiles
+from ml.columns import select
+from ml.gradient import gradient
+from ml.groups import find_groups
+from ml.model import final_centres
+from ml.nulls import null_comparison
+from ml.parallel import single_threaded
+from ml.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
+from ml.settings import EvidenceSettings, FitSettings
+from ml.stability import segment_stability
+from ml.sweep import choose_k, evaluate, kmeans_sweep, mark_choice
+from ml.verdict import Evidence, verdict_table
+
+
+@dataclass(frozen=True)
+class Assessment:
+    verdict: str
+    distinct_groups: int
+    selected_k: int
+    explanation: str
+    segments: pd.DataFrame
+    boundaries: pd.DataFrame
+    labels: pd.Series
+    """The segment of each row of the table, missing where the row was left out."""
+    columns: list[str]
+    columns_left_out: dict[str, str]
+    rows_left_out: int
+    summary: pd.DataFrame
+    """One row: the verdict with its supporting figures."""
+    evaluation: pd.DataFrame
+    nulls: pd.DataFrame
+    stability: pd.DataFrame
+    centres: pd.DataFrame
+    preprocessing: Pipeline
+    sample: pd.DataFrame
+    """The rows that the evidence rests on, indexed by their position in the table."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        tables = {name: getattr(self, name) for name in ("segments", "boundaries", "evaluation", "nulls")}
+        return {
+            **_records(self.summary)[0],
+            "rows": int(self.labels.count()),
+            "rows_left_out": self.rows_left_out,
+            "columns": self.columns,
+            "columns_left_out": self.columns_left_out,
+            **{name: _records(table) for name, table in tables.items()},
+        }
+
+
+def assess(
+    frame: pd.DataFrame,
+    *,
+    columns: Sequence[str] | None = None,
+    id_column: str | None = None,
+    k: int | None = None,
+    fit: FitSettings | None = None,
+    evidence: EvidenceSettings | None = None,
+) -> Assessment:
+    """Segment the numeric columns of `frame`, and say whether the segments are real.
+
+    Ids, text and constant columns are left out, as are rows with a missing value; the result lists them. `columns`
+    chooses the columns yourself, and `k` pins the number of segments. The order of the rows does not matter, and
+    `frame` is not changed. Fits run in parallel inside `joblib.parallel_config(n_jobs=-1)`. Raises `DataError` if
+    the table cannot be used.
+    """
+    fit, evidence = fit or FitSettings(), evidence or EvidenceSettings()
+    if k is not None:
+        fit = FitSettings(**{**dict(fit), "k": k})
+    chosen = select(frame, columns, id_column, fit.min_rows)
+    training, sample = training_rows(chosen.values, fit), evidence_rows(chosen.values, fit)
+    pipeline = fit_preprocessing(training, fit.transform)
+    scaled = scale(pipeline, sample)
+
+    sweep = kmeans_sweep(scaled, fit)
+    evaluation = evaluate(scaled, sweep, gmms={})
+    choice = choose_k(evaluation, fit)
+    kmeans = final_centres(sweep[choice.k], scale(pipeline, training))
+    segments = pd.Series(kmeans.predict(scale(pipeline, chosen.values)), index=chosen.values.index)
+    labels = segments[sample.index].to_numpy()
+
+    found = Evidence(
+        null_comparison(scaled, {j: model.inertia_ for j, model in sweep.items()}, evidence, fit.seed),
+        segment_stability(scaled, labels, evidence, fit.seed),
+        single_threaded(partial(find_groups, sample, scaled, labels, seed=fit.seed, min_share=fit.min_segment_share)),
+        gradient(scaled, labels),
+    )
+    centres = pd.DataFrame(kmeans.cluster_centers_, columns=sample.columns).rename_axis("segment_id")
+    names = profiles.descriptive_names(centres, labels={})
+    statistics = profiles.statistics(chosen.values, segments, medians=sample.columns, rates=[])
+    summary = verdict_table(found, names, choice, fit.transform)
+    return Assessment(
+        verdict=found.verdict,
+        distinct_groups=found.groups.count,
+        selected_k=choice.k,
+        explanation=summary.explanation[0],
+        segments=profiles.describe(statistics, centres, names, found.standing()),
+        boundaries=found.groups.boundaries,
+        labels=segments.reindex(np.arange(len(frame))).astype("Int64").set_axis(frame.index).rename("segment_id"),
+        columns=list(sample.columns),
+        columns_left_out=chosen.left_out,
+        rows_left_out=chosen.rows_left_out,
+        summary=summary,
+        evaluation=mark_choice(evaluation, choice).drop(columns=["aic", "bic", "on_variance_floor"]),
+        nulls=found.nulls,
+        stability=found.stability,
+        centres=centres,
+        preprocessing=pipeline,
+        sample=sample,
+    )
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return json.loads(table.to_json(orient="records", double_precision=15))

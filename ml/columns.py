@@ -1,0 +1,84 @@
+"""Which columns and rows of anyone's table can be clustered, and why the others cannot."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from ml.errors import DataError
+
+MAX_COLUMNS = 100
+ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|key|row(_?num(ber)?)?|unnamed: \d+|)|.*[a-z](Id|ID)"
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    values: pd.DataFrame
+    """The usable rows, indexed by their position in the table, in an order that does not depend on the table's."""
+    left_out: dict[str, str]
+    rows_left_out: int
+
+
+def select(frame: pd.DataFrame, columns: Sequence[str] | None, id_column: str | None, min_rows: int) -> Selection:
+    frame = frame.rename(columns=str).reset_index(drop=True)
+    _check_names(frame, [*(columns or []), *([id_column] if id_column else [])])
+    reasons = {name: _reason(frame[name], columns, id_column) for name in frame}
+    left_out = {name: reason for name, reason in reasons.items() if reason}
+    used = [name for name in dict.fromkeys(columns or frame.columns) if name not in left_out]
+    if not used:
+        listed = ", ".join(f"{name} ({reason})" for name, reason in left_out.items())
+        raise DataError(f"The table has no column of numbers to cluster. Left out: {listed or 'nothing'}.")
+    if len(used) > MAX_COLUMNS:
+        raise DataError(f"The table has {len(used)} numeric columns; the limit is {MAX_COLUMNS}. Choose some of them.")
+    values = frame[used].astype(float)
+    values = values[np.isfinite(values).all(axis=1)]
+    if len(values) < min_rows:
+        raise DataError(
+            f"Only {len(values)} of {len(frame)} rows have a number in every column; {min_rows} are needed."
+        )
+    order = np.argsort(pd.util.hash_pandas_object(values, index=False).to_numpy(), kind="stable")
+    return Selection(values.iloc[order], left_out, len(frame) - len(values))
+
+
+def _check_names(frame: pd.DataFrame, wanted: list[str]) -> None:
+    if frame.columns.has_duplicates:
+        raise DataError(f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
+    for name in wanted:
+        if name not in frame:
+            raise DataError(f"The table has no column {name!r}. It has: {', '.join(frame.columns)}.")
+
+
+def _reason(column: pd.Series, chosen: Sequence[str] | None, id_column: str | None) -> str | None:
+    name = str(column.name)
+    if name == id_column:
+        return "an id"
+    if chosen and name not in chosen:
+        return "not chosen"
+    if column.isna().all():
+        return "empty"
+    if not types.is_numeric_dtype(column := column.infer_objects()):
+        if chosen:
+            raise DataError(f"Column {name!r} does not hold numbers: it has {column.dropna().iloc[0]!r}.")
+        return "a date" if types.is_datetime64_any_dtype(column) else "text"
+    if column.min() == column.max():
+        return "constant"
+    return None if chosen else _doubt(column)
+
+
+def _doubt(column: pd.Series) -> str | None:
+    """Why a numeric column is better left out, unless the user asks for it."""
+    if types.is_bool_dtype(column):
+        return "true or false"
+    if ID_NAME.fullmatch(str(column.name)) or _counts_rows(column):
+        return "an id"
+    return "mostly missing" if column.isna().mean() > 0.5 else None
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    values = column.dropna().astype(float)
+    return bool(values.max() - values.min() + 1 == len(values) and (values % 1 == 0).all() and values.is_unique)

@@ -1,0 +1,43 @@
+"""Keeping segments recognisable: which refitted segment is which, and who moved between two assignments."""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+
+def inherit_ids(labels: pd.Series, k: int, published: pd.Series, first_unused: int, min_jaccard: float) -> np.ndarray:
+    """The id for each of the labels 0..k-1, by optimal matching on the rows that both series have."""
+    both = pd.concat({"label": labels, "published": published.dropna()}, axis=1, join="inner")
+    ids = np.full(k, -1)
+    if len(both):
+        table = pd.crosstab(both.label, both.published)
+        shared = table.to_numpy()
+        jaccard = shared / (shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared)
+        # Pairs that are too weak to count must not pull the matching away from one that does.
+        jaccard[jaccard < min_jaccard] = 0
+        for row, column in zip(*linear_sum_assignment(jaccard, maximize=True), strict=True):
+            if jaccard[row, column]:
+                ids[table.index[row]] = table.columns[column]
+    ids[ids < 0] = first_unused + np.arange((ids < 0).sum())
+    return ids
+
+
+def migration(before: pd.Series, after: pd.Series, cohort: pd.Series) -> pd.DataFrame:
+    """Counts per cohort, from- and to-segment. Every key of either series counts once; a missing id is unsegmented."""
+    keys = before.index.union(after.index)
+    moves = pd.DataFrame(
+        {
+            "from_segment_id": before.reindex(keys).astype("Int64"),
+            "to_segment_id": after.reindex(keys).astype("Int64"),
+            "cohort": cohort.reindex(keys),
+        }
+    )
+    kinds = {
+        "new": ~keys.isin(before.index),
+        "gone": ~keys.isin(after.index),
+        "unsegmented": moves.to_segment_id.isna(),
+        "newly_segmented": moves.from_segment_id.isna(),
+        "stayed": (moves.from_segment_id == moves.to_segment_id).fillna(False),
+    }
+    moves["movement"] = np.select([np.asarray(rows, dtype=bool) for rows in kinds.values()], list(kinds), "moved")
+    return moves.groupby(list(moves.columns), dropna=False).size().reset_index(name="count")

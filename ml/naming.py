@@ -1,0 +1,42 @@
+"""Gives segments names from a catalogue of rules, and only where a rule's conditions hold."""
+
+import operator
+from collections.abc import Mapping
+
+import pandas as pd
+
+from ml.settings import Condition, NameRule
+
+COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def match_rules(
+    segments: pd.DataFrame, portfolio: pd.Series, catalogue: Mapping[str, NameRule], inherited: Mapping[int, str]
+) -> dict[int, str]:
+    """The key of the rule that names each segment, for those that one does. Rows of `segments` are statistics."""
+    rules = {key: rule for key, rule in catalogue.items() if rule.enabled}
+    named = {
+        segment: key
+        for segment, key in inherited.items()
+        if segment in segments.index and key in rules and fits(rules[key], segments.loc[segment], portfolio)
+    }
+    for key, rule in rules.items():
+        values = segments[rule.statistic].drop(list(named)).dropna()
+        if key in named.values() or values.empty:
+            continue
+        segment = int(values.idxmax() if rule.goes_to == "highest" else values.idxmin())
+        if fits(rule, segments.loc[segment], portfolio):
+            named[segment] = key
+    return named
+
+
+def fits(rule: NameRule, segment: pd.Series, portfolio: pd.Series) -> bool:
+    return all(_holds(condition, segment, portfolio) for condition in rule.only_if)
+
+
+def _holds(condition: Condition, segment: pd.Series, portfolio: pd.Series) -> bool:
+    value, usual = segment[condition.statistic], portfolio[condition.statistic]
+    if condition.times_portfolio is None:
+        return bool(COMPARE[condition.is_](value, condition.value))
+    # Zero is twice zero, but a segment without pensions in a bank without pensions is not the pension segment.
+    return bool(COMPARE[condition.is_](value, condition.times_portfolio * usual) and (value or usual))

@@ -1,0 +1,111 @@
+"""From the four kinds of evidence to one word and its explanation."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ml.gradient import Gradient
+from ml.groups import Groups
+from ml.sweep import Choice
+
+
+@dataclass(frozen=True)
+class Evidence:
+    nulls: pd.DataFrame
+    stability: pd.DataFrame
+    groups: Groups
+    gradient: Gradient
+
+    @property
+    def unstable(self) -> list[int]:
+        return self.stability.segment_id[self.stability.stability == "unstable"].tolist()
+
+    @property
+    def segments_by_group(self) -> list[list[int]]:
+        group_of = self.groups.segment_groups
+        return [sorted(s for s in group_of if group_of[s] == group) for group in sorted(set(group_of.values()))]
+
+    @property
+    def beats_shuffle(self) -> bool:
+        row = (self.nulls.null_model == "shuffle") & (self.nulls.k == len(self.stability))
+        return bool(self.nulls.beats_null[row].any())
+
+    @property
+    def verdict(self) -> str:
+        parts = self.segments_by_group
+        if len(parts) > 1:
+            return "distinct" if len(parts) == len(self.stability) and not self.unstable else "partly_distinct"
+        return "continuum" if self.beats_shuffle and not self.unstable else "no_structure"
+
+    def standing(self) -> pd.DataFrame:
+        """Per segment: its group, whether valleys part it from all others, and its stability."""
+        table = self.stability.set_index("segment_id")
+        group = pd.Series(self.groups.segment_groups).reindex(table.index)
+        alone = ~group.duplicated(keep=False) & (group.nunique() > 1)
+        return table[["stability", "jaccard", "coassignment"]].assign(group_id=group, is_distinct_group=alone)
+
+
+def verdict_table(evidence: Evidence, names: Mapping[int, str], choice: Choice, transform: str) -> pd.DataFrame:
+    sentences = [_finding(evidence, names), _caveat(evidence, names), _basis(transform)]
+    row = {
+        "verdict": evidence.verdict,
+        "distinct_groups": evidence.groups.count,
+        "selected_k": choice.k,
+        "k_source": choice.source,
+        "explanation": " ".join(sentence for sentence in sentences if sentence),
+        "k_explanation": choice.note,
+        "first_component_share": evidence.gradient.first_component_share,
+        "centre_alignment": evidence.gradient.centre_alignment,
+        "centres_line_up": evidence.gradient.centres_line_up,
+        "sample_size": len(evidence.groups.row_groups),
+    }
+    return pd.DataFrame([row])
+
+
+def _finding(evidence: Evidence, names: Mapping[int, str]) -> str:
+    k, verdict = len(evidence.stability), evidence.verdict
+    segments = "both segments" if k == 2 else f"all {k} segments"
+    if verdict == "distinct":
+        return f"The groups are real: {segments} are stable, and the data thins out between each and its neighbours."
+    if verdict == "partly_distinct":
+        return _partly(evidence, names)
+    joined = "cuts and single-column rules" if (evidence.groups.boundaries.boundary_kind == "rule").any() else "cuts"
+    if verdict == "continuum":
+        along = "along one gradient" if evidence.gradient.centres_line_up else "through one continuous cloud"
+        return f"The {k} segments are stable {joined} {along}: usable bands, but a decision and not a discovery."
+    reason = "they change when refitted" if evidence.beats_shuffle else "they are no tighter than in shuffled columns"
+    if k == 1:
+        return "Every row falls into one segment, so there is no boundary to test."
+    return f"The {k} segments are arbitrary {joined}: no valley parts them, and {reason}."
+
+
+def _partly(evidence: Evidence, names: Mapping[int, str]) -> str:
+    parts = evidence.segments_by_group
+    alone = [part[0] for part in parts if len(part) == 1]
+    clauses = [f"{_listed(alone, names)} {'stands' if len(alone) == 1 else 'stand'} apart"] if alone else []
+    for part in parts:
+        if len(part) > 1:
+            who = f"the other {len(part)}" if len(alone) == len(parts) - 1 else _listed(part, names)
+            clauses.append(f"{who} are parts of one group, with no valley between them")
+    return f"Valleys part the {len(evidence.stability)} segments into {len(parts)} groups: {'; '.join(clauses)}."
+
+
+def _caveat(evidence: Evidence, names: Mapping[int, str]) -> str:
+    clauses = []
+    if evidence.groups.count > len(evidence.segments_by_group):
+        clauses.append(f"the data has {evidence.groups.count} separated groups, which these segments do not follow")
+    if unstable := evidence.unstable:
+        who = _listed(unstable, names) if len(unstable) <= 3 else f"{len(unstable)} of the segments"
+        clauses.append(f"{who} {'is' if len(unstable) == 1 else 'are'} unstable")
+    return f"Note that {', and that '.join(clauses)}." if clauses else ""
+
+
+def _basis(transform: str) -> str:
+    scaling = "Yeo-Johnson transformed, standardised" if transform == "yeo-johnson" else "standardised"
+    return f"This holds for Euclidean distance on {scaling} columns."
+
+
+def _listed(segments: Iterable[int], names: Mapping[int, str]) -> str:
+    *first, last = [f"“{names[segment]}”" for segment in segments]
+    return f"{', '.join(first)} and {last}" if first else last
