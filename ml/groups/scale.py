@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
 from scipy.stats import rankdata
 
-from ml.groups.spikes import fill_spikes, spike_values
+from ml.groups.spikes import FEW_LEVELS, fill_spikes, spike_values
 
 MAX_SPIKE_SHARE = 0.7
-FEW_LEVELS = 10
-TOLERATED_SKEW = 0.5
+SHARED_BLUR = 0.4
+SEARCH_SKEW = 0.5
+MILD_SKEW = 1.5
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,9 @@ class Table:
     """The independent observations of a table, standardised, without the columns that can only make rules."""
 
     points: np.ndarray
+    """With long tails shortened: the scale on which valleys are looked for."""
+    mild: np.ndarray
+    """The same points, proportional to their original units: the scale on which valleys are confirmed."""
     point_of_row: np.ndarray
 
 
@@ -27,12 +30,26 @@ def neutral_scale(values: np.ndarray, rng: np.random.Generator) -> Table:
     on_spike = np.column_stack([np.isin(column, spike_values(column)) for column in values.T])
     usable = [j for j, spiked in enumerate(on_spike.T) if _usable(values[~spiked, j], len(values))]
     values, on_spike = values[:, usable], on_spike[:, usable]
-    points = np.full(values.shape, np.nan)
-    if usable:
-        offsets = _offsets(values, rng)
-        for j, kept in enumerate(~on_spike.T):
-            points[kept, j] = standardise(_unskew(_spread(values[kept, j], offsets[kept, j])))
-    return Table(fill_spikes(points, rng), point_of_row)
+    if not usable:
+        return Table(values, values, point_of_row)
+
+    offsets = _offsets(values, rng)
+    points, mild = np.full((2, *values.shape), np.nan)
+    for j, kept in enumerate(~on_spike.T):
+        spread = _spread(values[kept, j], offsets[kept, j])
+        points[kept, j] = standardise(_draw_in_strays(_unskew(spread, SEARCH_SKEW)))
+        milder = _unskew(spread, MILD_SKEW) if values[kept, j].min() >= 0 else spread
+        mild[kept, j] = standardise(_draw_in_strays(milder))
+    filled = fill_spikes(points, rng)
+    for j, spiked in enumerate(on_spike.T):
+        mild[spiked, j] = _convert(filled[spiked, j], points[~spiked, j], mild[~spiked, j])
+    return Table(filled, mild, point_of_row)
+
+
+def _convert(values: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Carry values from one scale to another, given the same column on both."""
+    source, target = np.sort(source), np.sort(target)
+    return np.interp(values, source, target) + values - values.clip(source[0], source[-1])
 
 
 def standardise(points: np.ndarray) -> np.ndarray:
@@ -59,14 +76,14 @@ def _usable(off_spike: np.ndarray, rows: int) -> bool:
 
 
 def _offsets(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Where each value goes within its step, from 0 to 1, correlated as the columns are.
+    """Where each value goes, in steps from the lower end of its own: evenly over it, plus a blur that columns share.
 
-    Independent offsets would turn columns that move together into a chain of cubes that touch only at their corners.
+    Even offsets alone would turn columns that move together into a chain of cubes that touch only at their corners.
     """
     ranks = standardise(rankdata(values, axis=0))
     variances, axes = np.linalg.eigh(ranks.T @ ranks / len(ranks))
-    root = axes * np.sqrt(variances.clip(0)) @ axes.T
-    return ndtr(rng.normal(size=values.shape) @ root)
+    shared = axes * np.sqrt((variances - 1).clip(0)) @ axes.T
+    return rng.uniform(size=values.shape) + SHARED_BLUR * rng.normal(size=values.shape) @ shared
 
 
 def _spread(column: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -78,26 +95,32 @@ def _spread(column: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     # A bounded scale piles its tails onto its ends. They are let out as far as it takes to level the pile.
     low = levels[0] - steps[0] * (max(counts[0] / counts[1], 1) - 0.5)
     high = levels[-1] + steps[-1] * (max(counts[-1] / counts[-2], 1) - 0.5)
-    edges = np.r_[low, levels[:-1] + steps / 2, high]
-    return np.where(counts[level] > 1, edges[level] + offsets * np.diff(edges)[level], levels[level])
+    edges = np.r_[low - 2 * steps[0], low, levels[:-1] + steps / 2, high, high + 2 * steps[-1]]
+    spread = np.interp(level + offsets, np.r_[-2, np.arange(len(levels) + 1), len(levels) + 2], edges)
+    return np.where(counts[level] > 1, spread, levels[level])
 
 
-def _unskew(column: np.ndarray) -> np.ndarray:
-    """Shorten a long right tail by the mildest shifted logarithm that does it, and draw in stray values.
+def _unskew(column: np.ndarray, tolerated: float) -> np.ndarray:
+    """Shorten a long right tail by the mildest shifted logarithm that does it.
 
     Nothing here is stronger than a logarithm, which has no ceiling for a tail to pile onto.
     """
     low, middle, high = np.quantile(column, [0.01, 0.5, 0.99])
     origin = min(low, 0.0)
     best = column
-    for shift in (middle - origin) * np.array([4, 2, 1, 0.5, 0.25, 0.1, 0.03, 0.01]):
-        if shift <= 0 or _skew(best) <= TOLERATED_SKEW:
+    for shift in (middle - origin) * np.array([16, 8, 4, 2, 1, 0.5, 0.25, 0.1, 0.03, 0.01]):
+        if shift <= 0 or _skew(best) <= tolerated:
             break
         above = (column - origin) / shift
         best = np.where(above > 0, np.log1p(np.abs(above)), above)
-    low, high = np.quantile(best, [0.01, 0.99])
-    inside, reach = best.clip(low, high), (high - low) / 10
-    return inside + reach * np.arcsinh((best - inside) / reach) if reach > 0 else best
+    return best
+
+
+def _draw_in_strays(column: np.ndarray) -> np.ndarray:
+    """Shorten the outer 1% at each end, so that a few wild values do not set the column's spread."""
+    low, high = np.quantile(column, [0.01, 0.99], method="nearest")
+    inside, reach = column.clip(low, high), (high - low) / 10
+    return inside + reach * np.arcsinh((column - inside) / reach) if reach > 0 else column
 
 
 def _skew(column: np.ndarray) -> float:

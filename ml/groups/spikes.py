@@ -3,8 +3,11 @@
 import numpy as np
 
 SPIKE_RATIO = 3.0
+HEAP_RATIO = 1.3
+FEW_LEVELS = 10
+MIN_BLUR = 0.3
 DONOR_POOL = 1000
-DONOR_CHOICE = 10
+DONOR_CHOICE = 20
 BLOCK_ROWS = 2000
 
 
@@ -15,28 +18,33 @@ def spike_values(column: np.ndarray) -> np.ndarray:
         return values
     padded = np.pad(counts, 1)
     beside = np.maximum(padded[:-2], padded[2:])
-    return values[counts > SPIKE_RATIO * beside + 3]
+    is_spike = counts > SPIKE_RATIO * beside + 3
+    if len(values) > FEW_LEVELS:
+        # Inside a fine scale neighbours hold about as many rows as each other, so a lesser heap stands out too.
+        is_spike[1:-1] |= (counts > HEAP_RATIO * beside + 3 * np.sqrt(counts))[1:-1]
+    return values[is_spike]
 
 
 def fill_spikes(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Replace each NaN by the value of a similar row, so that being on a spike sets no row apart.
+    """Replace each NaN by a value like those of similar rows, so that being on a spike sets no row apart.
 
     A value drawn from the whole column would do on one cloud, but among real groups it would pair one group's value
     with another's row, and so invent groups.
     """
     missing = np.isnan(points)
     filled = points.copy()
-    pool = points[rng.permutation(len(points))[:DONOR_POOL]]
+    pool = rng.permutation(len(points))[:DONOR_POOL]
     incomplete = np.flatnonzero(missing.any(axis=1))
     for start in range(0, len(incomplete), BLOCK_ROWS):
         rows = incomplete[start : start + BLOCK_ROWS]
-        distances = _distances(points[rows], pool, rng)
+        distances = _distances(points[rows], points[pool], rng)
         for column in np.flatnonzero(missing[rows].any(axis=0)):
-            takers, donors = missing[rows, column], ~np.isnan(pool[:, column])
+            takers, donors = missing[rows, column], ~missing[pool, column]
             choice = min(DONOR_CHOICE, donors.sum())
             nearest = np.argpartition(distances[takers][:, donors], choice - 1, axis=1)[:, :choice]
-            picked = nearest[np.arange(len(nearest)), rng.integers(choice, size=len(nearest))]
-            filled[rows[takers], column] = pool[donors, column][picked]
+            offered = points[pool[donors], column][nearest]
+            # A donor's own value, taken by many rows, would be a new spike.
+            filled[rows[takers], column] = rng.normal(offered.mean(axis=1), offered.std(axis=1).clip(MIN_BLUR))
     return filled
 
 

@@ -1,13 +1,12 @@
-"""The test for a flat wall of low density between two sets of points, with no bridge across it."""
+"""A flat wall of low density between two sets of points: the line that crosses it, and the dip along that line."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr
 
 from ml.groups.dip import Dip, find_dip
 
-MIN_DEPTH = 0.4
+# Shrinks the discriminant as would this many extra rows of uncorrelated noise per column.
 RIDGE = 2.0
 
 
@@ -23,6 +22,14 @@ class Axis:
     def place(self, points: np.ndarray) -> np.ndarray:
         """The positions of points that took no part in the fit."""
         return points @ self.gradient + self.offset
+
+
+@dataclass(frozen=True)
+class Wall:
+    """The dip between two sets. All their points count, however far from the axis, so more columns cost no rows."""
+
+    axis: Axis
+    dip: Dip
 
 
 def fit_axis(first: np.ndarray, second: np.ndarray) -> Axis | None:
@@ -49,42 +56,10 @@ def fit_axis(first: np.ndarray, second: np.ndarray) -> Axis | None:
     return Axis((held_out - zero) / span, weights / span, -(centre @ weights + zero) / span)
 
 
-def dip_between(first: np.ndarray, second: np.ndarray) -> tuple[Axis | None, Dip]:
+def find_wall(first: np.ndarray, second: np.ndarray) -> Wall | None:
+    """The best dip along the axis between two sets, significant or not; None if there is no such axis."""
     axis = fit_axis(first, second)
-    return axis, find_dip(axis.positions) if axis else Dip()
-
-
-def is_bridged(points: np.ndarray, axis: Axis, dip: Dip) -> bool:
-    """Whether some spot in the trough is about as dense as the densest spot of a peak.
-
-    The two arms of a U show a deep dip from the side, although the bend joins them. Every path from one set to the
-    other crosses the trough, so the valley is real only if the trough is thin everywhere.
-    """
-    start, stop = dip.trough
-    width = stop - start
-    left, right = (np.mean(peak) for peak in dip.peaks)
-    starts = (min(left - width / 2, start - width), start, max(right - width / 2, stop))
-    slabs = [(axis.positions >= low) & (axis.positions < low + width) for low in starts]
-    side = width / np.linalg.norm(axis.gradient)
-    for across in _cross_sections(points, axis).T:
-        before, trough, after = (_densest(across[slab], side) for slab in slabs)
-        peak = min(before, after)
-        if trough > (1 - MIN_DEPTH) * peak or bdtr(trough, trough + peak, 0.5) > 0.02:
-            return True
-    return False
-
-
-def _cross_sections(points: np.ndarray, axis: Axis) -> np.ndarray:
-    """The points' coordinates in the widest directions along the wall, where a bend would lie."""
-    normal = axis.gradient / np.linalg.norm(axis.gradient)
-    flat = points - points.mean(axis=0)
-    flat -= np.outer(flat @ normal, normal)
-    return flat @ np.linalg.eigh(flat.T @ flat)[1][:, 1:][:, -2:]
-
-
-def _densest(values: np.ndarray, width: float) -> int:
-    values = np.sort(values)
-    return int((np.searchsorted(values, values + width, side="right") - np.arange(len(values))).max(initial=0))
+    return Wall(axis, find_dip(axis.positions)) if axis else None
 
 
 def _median(values: np.ndarray) -> float:
