@@ -1,0 +1,23 @@
+sources:
+  - name: extract
+    schema: raw
+    tables:
+      - {name: account, description: One row per account.}
+      - {name: trans, description: One row per transaction.}
+      - {name: client, description: One row per client.}
+      - {name: disp, description: One row per right of a client to use an account.}
+      - {name: card, description: One row per payment card.}
+      - {name: loan, description: One row per loan.}
+      - {name: order, description: One row per standing order.}
+      - {name: district, description: One row per district.}
+
+  # What the loader found and what the user set. They arrive as tables, so users' text never passes through Jinja.
+  - name: run
+    schema: raw
+    tables:
+      - name: files
+        description: One row per table, with its file's name and row count and the settings for reading it.
+      - name: options
+        description: One row, with the date to cut at and the thresholds of the checks.
+      - name: own_codes
+        description: One row per code that berka.toml adds.

@@ -1,0 +1,199 @@
+# A feature's `label` and `unit` word the report and the profiles, and its `note` says why it is or is not a good model
+# input. Features whose unit is `flag` get a `rate_*` column in the profiles.
+models:
+  - name: customer_behavior_features
+    description: One row per account opened by the as-of date, with its behaviour over its whole history until then.
+    data_tests: [{has_every_account: {name: customer_behavior_features_has_every_account}}]
+    columns:
+      - name: account_id
+        description: The account.
+        data_tests: [unique, not_null]
+      - name: observed_months
+        description: Calendar months from the opening to the as-of date, counting both ends.
+        config:
+          meta:
+            label: months observed
+            unit: months
+            note: &tenure "Says how old the account is, not how it is used."
+      - name: account_tenure_months
+        description: Days from the opening to the as-of date, divided by 30.4375.
+        config: {meta: {label: tenure, unit: months, note: *tenure}}
+      - name: transaction_count
+        description: Number of transactions.
+        config:
+          meta:
+            label: transaction count
+            unit: transactions
+            note: &total "A lifetime total mostly measures tenure."
+      - name: active_months
+        description: Calendar months with at least one transaction.
+        config: {meta: {label: active months, unit: months, note: *total}}
+      - name: active_month_ratio
+        description: Active months over observed months.
+        config:
+          meta:
+            label: share of months active
+            unit: share
+            note: "Monthly interest makes it 1 for nearly every account."
+      - name: transactions_per_observed_month
+        description: Transactions over observed months.
+        config:
+          meta:
+            label: activity
+            unit: transactions a month
+            note: "How much the account is used, whatever its age."
+      - name: transactions_per_active_month
+        description: Transactions over active months.
+        config:
+          meta:
+            label: activity in active months
+            unit: transactions a month
+            note: "Nearly the same as activity over all months."
+      - name: total_inflow
+        description: Sum of incoming amounts.
+        config: {meta: {label: total inflow, unit: currency, note: *total}}
+      - name: average_inflow
+        description: Mean incoming amount; NULL without inflow.
+        config: {meta: {label: average inflow, unit: currency, note: "The size of a typical credit."}}
+      - name: total_outflow
+        description: Sum of outgoing amounts.
+        config: {meta: {label: total outflow, unit: currency, note: *total}}
+      - name: average_outflow
+        description: Mean outgoing amount; NULL without outflow.
+        config: {meta: {label: average outflow, unit: currency, note: "Tends to repeat the average inflow."}}
+      - name: inflow_to_outflow_ratio
+        description: Total inflow over total outflow; NULL without outflow.
+        config:
+          meta:
+            label: inflow-to-outflow ratio
+            unit: ratio
+            note: "Whether money builds up or passes through."
+      - name: average_balance
+        description: Mean balance after a transaction.
+        config: {meta: {label: average balance, unit: currency, note: "The level of money that is kept."}}
+      - name: median_balance
+        description: Median balance after a transaction.
+        config: {meta: {label: median balance, unit: currency, note: &level "Repeats the average balance."}}
+      - name: balance_std
+        description: Sample standard deviation of the balance; NULL with under two transactions.
+        config:
+          meta:
+            label: balance volatility
+            unit: currency
+            note: "Tends to repeat the size of inflows and balances."
+      - name: minimum_balance
+        description: Lowest balance.
+        config: {meta: {label: lowest balance, unit: currency, note: &point "Rests on a single moment."}}
+      - name: maximum_balance
+        description: Highest balance.
+        config: {meta: {label: highest balance, unit: currency, note: *point}}
+      - name: latest_balance
+        description: Balance after the transaction with the highest id on the latest date.
+        config: {meta: {label: latest balance, unit: currency, note: *point}}
+      - name: balance_range
+        description: Highest less lowest balance.
+        config:
+          meta:
+            label: balance range
+            unit: currency
+            note: "Rests on two moments, and grows with the account's age."
+      - name: negative_balance_share
+        description: Share of transactions that left the balance below zero.
+        config: {meta: {label: overdraft share, unit: share, note: "How often the account is overdrawn."}}
+      - name: operation_diversity
+        description: Number of different operations.
+        config: {meta: {label: variety of operations, unit: kinds, note: &variety "Contained in transaction variety."}}
+      - name: purpose_diversity
+        description: Number of different stated purposes.
+        config: {meta: {label: variety of purposes, unit: kinds, note: *variety}}
+      - name: transaction_diversity
+        description: >-
+          Number of different pairs of operation and purpose, in which none and unspecified count as values.
+        config:
+          meta:
+            label: transaction variety
+            unit: kinds
+            note: "How many different things the account is used for."
+      - name: cash_deposit_share
+        description: Cash deposits as a share of the transactions that have an operation.
+        config: {meta: {label: cash-deposit share, unit: share, note: "Whether money arrives as cash."}}
+      - name: cash_withdrawal_share
+        description: Cash and card withdrawals as a share of the transactions that have an operation.
+        config: {meta: {label: cash-withdrawal share, unit: share, note: "Whether money leaves as cash."}}
+      - name: incoming_transfer_share
+        description: Incoming transfers as a share of the transactions that have an operation.
+        config:
+          meta:
+            label: incoming-transfer share
+            unit: share
+            note: "Largely the mirror of the cash-deposit share."
+      - name: card_count
+        description: Cards issued by the as-of date to any user of the account.
+        config:
+          meta:
+            label: cards
+            unit: cards
+            note: &service "Counted in service variety; alone, a rare service would dominate distances."
+      - name: loan_count
+        description: Loans granted by the as-of date.
+        config: {meta: {label: loans, unit: loans, note: *service}}
+      - name: standing_order_count
+        description: Standing orders on the day of the extract; they carry no date.
+        config: {meta: {label: standing orders, unit: orders, note: *service}}
+      - name: has_card
+        description: Has at least one card.
+        config: {meta: {label: card, unit: flag, note: *service}}
+      - name: has_loan
+        description: Has or had at least one loan.
+        config: {meta: {label: loan, unit: flag, note: *service}}
+      - name: has_standing_order
+        description: Has at least one standing order.
+        config: {meta: {label: standing order, unit: flag, note: *service}}
+      - name: receives_salary_like_deposit
+        description: >-
+          One counterparty sent transfers of unspecified purpose in 3 or more months, with a mean of at least 10,000
+          and a population standard deviation of at most a quarter of the mean.
+        config: {meta: {label: salary-like deposit, unit: flag, note: *service}}
+      - name: receives_pension
+        description: Has a pension transaction.
+        config: {meta: {label: pension, unit: flag, note: *service}}
+      - name: pays_household_expenses
+        description: Has a household transaction or standing order.
+        config: {meta: {label: household payments, unit: flag, note: *service}}
+      - name: pays_insurance
+        description: Has an insurance transaction or standing order.
+        config: {meta: {label: insurance, unit: flag, note: *service}}
+      - name: makes_leasing_payments
+        description: Has a leasing standing order.
+        config: {meta: {label: leasing, unit: flag, note: *service}}
+      - name: service_diversity
+        description: How many of the eight service flags are true.
+        config:
+          meta:
+            label: service variety
+            unit: services
+            note: "The breadth of the relationship, with no single rare service dominating."
+
+  - name: account_context
+    description: One row per account, with who and where its owner is. For reading segments; never a model input.
+    data_tests: [{has_every_account: {name: account_context_has_every_account}}]
+    columns:
+      - name: account_id
+        description: The account.
+        data_tests: [unique, not_null]
+      - {name: client_id, description: The owner.}
+      - {name: gender, description: "The owner's gender."}
+      - {name: age, description: "The owner's age in whole years on the as-of date."}
+      - {name: district_id, description: "The district of the account's branch."}
+      - {name: district, description: "That district's name."}
+      - {name: region, description: "That district's region."}
+      - name: loan_status
+        description: >-
+          Of the latest loan: repaid, ended_unpaid, running or running_in_debt; unknown if the extract was cut at an
+          earlier date; NULL without a loan.
+      - {name: opened_date, description: When the account was opened.}
+      - {name: last_transaction_date, description: Its last transaction up to the as-of date.}
+      - {name: is_dormant, description: "It has had no transaction for 6 months."}
+
+  - name: as_of
+    description: One row, with the date at which accounts, transactions, cards and loans are cut. Not published.

@@ -1,0 +1,22 @@
+with texts as (
+    select
+        found.*,
+        files.date_order
+    from ({{ distinct_texts('date') }}) as found
+    inner join {{ source('run', 'files') }} as files on found.table_name = files.table_name
+),
+
+readings as (
+    {{ read_dates('texts', ref('date_formats')) }}
+)
+
+select
+    texts.table_name,
+    texts.column_name,
+    texts.written,
+    readings.reading,
+    readings.is_ambiguous,
+    readings.has_century,
+    {{ to_text('texts.written') }} is not null as is_given
+from texts
+left join readings using (table_name, column_name, written)

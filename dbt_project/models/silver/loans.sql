@@ -1,0 +1,15 @@
+with typed as (
+    {{ typed('loan') }}
+)
+
+select
+    loan_id,
+    account_id,
+    date as granted_date,
+    amount,
+    duration as duration_months,
+    payments as monthly_payment,
+    status as loan_status,
+    source_row,
+    unreadable_columns
+from typed

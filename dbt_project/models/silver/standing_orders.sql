@@ -1,0 +1,14 @@
+with typed as (
+    {{ typed('order') }}
+)
+
+select
+    order_id,
+    account_id,
+    bank_to as counterparty_bank,
+    account_to as counterparty_account,
+    amount,
+    coalesce(k_symbol, 'unspecified') as purpose,
+    source_row,
+    unreadable_columns
+from typed

@@ -1,0 +1,12 @@
+# dbt runs inside an extract's work folder. The relative path keeps this profile the same for every
+# extract, which lets dbt reuse one cached parse.
+berka:
+  target: work
+  outputs:
+    work:
+      type: duckdb
+      path: work.duckdb
+      threads: 2
+      settings:
+        autoinstall_known_extensions: false
+        preserve_insertion_order: false

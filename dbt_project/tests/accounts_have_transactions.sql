@@ -1,0 +1,18 @@
+{{ config(meta={'dagster': {'ref': {'name': 'accounts'}}}) }}
+
+-- A file in account order that is cut off loses whole accounts, and every balance that is left adds up.
+with silent as (
+    select accounts.*
+    from {{ ref('accounts') }} as accounts
+    anti join {{ ref('transactions') }} as transactions on accounts.account_id = transactions.account_id
+    where accounts.opened_date < (
+        select max(latest.transaction_date) - interval 3 month from {{ ref('transactions') }} as latest
+    )
+)
+
+select {{ problem(
+    'account', 'source_row', 'account_id', 'account_id',
+    sentence('has been open for over 3 months without a single transaction, as have too many others'),
+    "e'Export the transactions in full. If such accounts are common here, say so in berka.toml:\\n[checks]\\nsilent_share = 0.5'") }}
+from silent
+qualify count(*) over () > greatest(10, {{ option('silent_share') }} * (select count(*) from {{ ref('accounts') }}))

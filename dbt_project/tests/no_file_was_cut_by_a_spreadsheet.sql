@@ -1,0 +1,24 @@
+{{ config(meta={'dagster': {'ref': {'name': 'transactions'}}}) }}
+
+-- A sheet holds 1,048,576 rows. A date to cut at is a remedy only if the lost rows were the latest ones.
+with ending as (
+    select arg_max(transaction_date, source_row) = max(transaction_date) as is_latest
+    from {{ ref('transactions') }}
+    where (
+        select files.fills_a_sheet from {{ source('run', 'files') }} as files
+        where files.table_name = 'trans'
+    )
+)
+
+select
+    files.table_name,
+    null::bigint as source_row,
+    null::varchar as column_name,
+    format('{:,} data rows', files.row_count) as value,
+    'fill a sheet exactly, so a spreadsheet has cut this file off' as problem,
+    'Export it again without a spreadsheet'
+    || if(files.table_name = 'trans' and ending.is_latest, ', or accept it up to a date with --as-of', '')
+    || e'. If it really is whole, say so in berka.toml:\n[tables.' || files.table_name || e']\nwhole = true' as remedy
+from {{ source('run', 'files') }} as files
+cross join ending
+where files.fills_a_sheet and not (files.table_name = 'trans' and ending.is_latest and {{ option('cut_date') }} is not null)
