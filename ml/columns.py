@@ -61,6 +61,8 @@ def _reason(column: pd.Series, chosen: Sequence[str] | None, id_column: str | No
         return "not chosen"
     if column.isna().all():
         return "empty"
+    if not chosen and ID_NAME.fullmatch(name):
+        return "an id"
     if not types.is_numeric_dtype(column := column.infer_objects()):
         if chosen:
             raise DataError(f"Column {name!r} does not hold numbers: it has {column.dropna().iloc[0]!r}.")
@@ -74,7 +76,7 @@ def _doubt(column: pd.Series) -> str | None:
     """Why a numeric column is better left out, unless the user asks for it."""
     if types.is_bool_dtype(column):
         return "true or false"
-    if ID_NAME.fullmatch(str(column.name)) or _counts_rows(column):
+    if _counts_rows(column):
         return "an id"
     return "mostly missing" if column.isna().mean() > 0.5 else None
 

@@ -40,4 +40,4 @@ def migration(before: pd.Series, after: pd.Series, cohort: pd.Series) -> pd.Data
         "stayed": (moves.from_segment_id == moves.to_segment_id).fillna(False),
     }
     moves["movement"] = np.select([np.asarray(rows, dtype=bool) for rows in kinds.values()], list(kinds), "moved")
-    return moves.groupby(list(moves.columns), dropna=False).size().reset_index(name="count")
+    return moves.groupby(list(moves.columns), dropna=False).size().reset_index(name="accounts")

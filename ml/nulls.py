@@ -37,6 +37,15 @@ def null_comparison(
     return pd.concat(curves, ignore_index=True).assign(draws=settings.null_draws, sample_size=len(scaled))
 
 
+def frozen_inertias(
+    scaled: np.ndarray, labels: np.ndarray, ks: list[int], settings: EvidenceSettings, seed: int
+) -> dict[int, float]:
+    """The real rows' side of the comparison when no sweep was made in this space. At their own k, the labels count."""
+    refits = best_partitions(scaled, ks, settings.starts, np.random.default_rng(seed))
+    within = scaled - pd.DataFrame(scaled).groupby(labels).transform("mean").to_numpy()
+    return {k: refit.inertia for k, refit in zip(ks, refits, strict=True)} | {len(set(labels)): np.square(within).sum()}
+
+
 def _curve(name: str, ks: list[int], gaps: np.ndarray, settings: EvidenceSettings) -> pd.DataFrame:
     gap, sd = gaps.mean(axis=0), gaps.std(axis=0, ddof=1)
     beats = gap > np.maximum(settings.gap_sds * sd, settings.min_gap)

@@ -1,0 +1,1 @@
+"""The pipeline around `ml`: files, dbt, Dagster, releases and the command line."""

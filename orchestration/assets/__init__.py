@@ -1,0 +1,1 @@
+"""The Dagster assets. They are thin: each loads, calls `ml` or dbt, and returns a table with its key figures."""

@@ -1,0 +1,86 @@
+"""The state of one run: its extract, settings and active model, and the results of its steps. Knows no Dagster."""
+
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from orchestration import package
+from orchestration.extracts.extract import Extract, from_key
+from orchestration.home import Home
+from orchestration.record import Outcome, Record
+from orchestration.releases.models import NamedModel, load_model
+from orchestration.releases.release import Release, current_release, require_release
+from orchestration.settings import Settings, load_settings
+from orchestration.source import Source
+
+
+@dataclass
+class Build:
+    """Made while the run holds the home's lock. Properties are lazy, so that a problem fails a step and not the setup."""
+
+    home: Home
+    key: str
+    refit: bool = False
+    from_release: bool = False
+    """Start from the current release's features, and not from files."""
+    scheduler: str | None = None
+    publishes: bool = True
+    progress: Callable[[str], object] = lambda _: None
+    _results: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.home)
+
+    @cached_property
+    def extract(self) -> Extract:
+        return from_key(self.home, self.key)
+
+    @cached_property
+    def source(self) -> Source:
+        if self.from_release:
+            return Source.of_release(require_release(self.home))
+        return Source.of_extract(self.home, self.extract, self.settings)
+
+    @cached_property
+    def current(self) -> Release | None:
+        return current_release(self.home)
+
+    @cached_property
+    def active(self) -> NamedModel | None:
+        return load_model(self.current) if self.current else None
+
+    @property
+    def work(self) -> Path:
+        return self.home.work / self.key
+
+    @cached_property
+    def data_basis(self) -> str:
+        # Bronze's views hold the work folder's path.
+        return package.digest(self.source.features_digest, self.work)
+
+    @cached_property
+    def model_basis(self) -> str:
+        libraries = [version(name) for name in ("scikit-learn", "pandas")]  # Results are kept as pickles.
+        previous = self.current.id if self.current else None
+        return package.digest(self.source.identity(self.settings), previous, self.refit, self.from_release, libraries)
+
+    def save(self, step: str, result: object) -> None:
+        self._results[step] = result
+        (self.work / "steps").mkdir(parents=True, exist_ok=True)
+        with (self.work / f"steps/{step}.pickle").open("wb") as file:
+            pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
+
+    def load(self, step: str) -> Any:
+        if step not in self._results:
+            with (self.work / f"steps/{step}.pickle").open("rb") as file:
+                self._results[step] = pickle.load(file)
+        return self._results[step]
+
+    def record(self, outcome: Outcome, release_id: str = "", message: str = "") -> None:
+        files = package.digest(self.source.hashes)
+        Record(self.home).add(outcome, self.source.key, files, self.settings.digest, release_id, message)

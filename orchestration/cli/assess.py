@@ -1,0 +1,96 @@
+"""`berka assess`: the evidence and the verdict for anyone's table. It needs no home, dbt or Dagster."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orchestration.cli.output import check_target, replacing
+from orchestration.cli.status import print_segments
+from orchestration.cli.terminal import note, paragraph, print_table, progress
+from orchestration.errors import UsageError
+from orchestration.settings import ResourceSettings
+from orchestration.workers import start_early, workers
+
+if TYPE_CHECKING:
+    from ml.assess import Assessment
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    columns: list[str]
+    id_column: str | None
+    k: int | None
+    encoding: str
+    decimal_mark: str | None
+    scheduler: str
+
+
+def assess_file(request: Request, as_json: bool, report: Path | None) -> None:
+    if report:
+        check_target(report, (".html", ".htm"))
+    with progress(f"Assessing {request.path.name}"):
+        result = _assess(request)
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=1))
+    else:
+        _print(result)
+    if report:
+        from orchestration.report import render
+        from orchestration.report.subject import of_assessment
+
+        with replacing(report) as draft:
+            draft.write_text(render(of_assessment(result, request.path.name)), "utf-8")
+        note(f"Wrote {report}.")
+
+
+def _assess(request: Request) -> "Assessment":
+    resources = ResourceSettings(scheduler=request.scheduler or None)
+    start_early(resources)
+    from ml.assess import assess
+    from ml.columns import ID_NAME
+    from orchestration.extracts.numbers import read_numbers
+
+    # A name may have a comma in it, so both readings of each argument count until the header is known.
+    asked = {name.strip() for text in request.columns for name in [text, *text.split(",")]}
+
+    def is_wanted(name: str) -> bool:
+        return name in asked if asked else name != request.id_column and not ID_NAME.fullmatch(name)
+
+    frame = read_numbers(request.path, is_wanted, request.encoding, request.decimal_mark)
+    columns = [name.strip() for text in request.columns for name in ([text] if text in frame else text.split(","))]
+    for name in filter(None, [*columns, request.id_column]):
+        if name not in frame:
+            raise UsageError(f"{request.path.name} has no column {name!r}. It has: {', '.join(frame.columns)}.")
+    with workers(resources):
+        return assess(frame, columns=columns or None, id_column=request.id_column, k=request.k)
+
+
+def _print(result: "Assessment") -> None:
+    found = result.to_dict()
+    print(f"Verdict: {result.verdict} (distinct groups: {result.distinct_groups}, segments: {result.selected_k})")
+    paragraph(result.explanation)
+    print()
+    print_segments(found["segments"], "rows")
+    print()
+    boundaries = [
+        (
+            f"{row['segment_a']} and {row['segment_b']}",
+            row["boundary_kind"],
+            f"{row['valley_depth']:.2f}",
+            f"{row['p_value']:.2g}",
+            row["rule"] or row["separating_features"],
+        )
+        for row in found["boundaries"]
+    ]
+    print_table(["between", "boundary", "depth", "p", "told apart by"], boundaries)
+    print()
+    paragraph(found["k_explanation"])
+    sampled = (
+        f"; the evidence rests on a sample of {found['sample_size']:,}" if found["sample_size"] < found["rows"] else ""
+    )
+    print(f"Rows: {found['rows']:,} used, {result.rows_left_out:,} left out for missing values{sampled}.")
+    paragraph(f"Columns used: {', '.join(result.columns)}.")
+    if result.columns_left_out:
+        paragraph(f"Columns left out: {', '.join(f'{name} ({why})' for name, why in result.columns_left_out.items())}.")

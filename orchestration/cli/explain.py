@@ -1,0 +1,83 @@
+"""`berka explain`: why an account is in its segment."""
+
+from typing import Any
+
+from orchestration import features
+from orchestration.cli.query import connect, records
+from orchestration.cli.terminal import paragraph, print_table, standing
+from orchestration.errors import UsageError
+from orchestration.home import Home
+from orchestration.releases.release import require_release
+
+Row = dict[str, Any]
+SIGNALS = {
+    "distance from the centre": ("centroid_distance", "centroid_distance_flag"),
+    "mixture membership": ("gmm_max_membership_probability", "low_gmm_membership_flag"),
+    "robust deviation": ("robust_deviation_score", "robust_deviation_flag"),
+    "isolation forest": ("isolation_anomaly_score", "isolation_forest_flag"),
+}
+
+
+def explain(home: Home, release_id: str | None, account: int) -> None:
+    release = require_release(home, release_id)
+    with connect(release) as db:
+        segment, values, outliers, history = (
+            records(db, f"from {table} where account_id = {account:d} order by all")
+            for table in ("customer_segments", "customer_behavior_features", "behavioral_outliers", "segment_history")
+        )
+        profiles = {row["segment_id"]: row for row in records(db, "from segment_profiles")}
+    if not history:
+        raise UsageError(f"There is no account {account} in release {release.id}.")
+    print(
+        f"Account {account}, as of {release.as_of}{' (SYNTHETIC DATA)' if release.manifest['extract']['is_synthetic'] else ''}"
+    )
+    if not segment:
+        print("It is no longer in the extract.")
+    elif segment[0]["segment_id"] is None:
+        print(f"It has no segment: {segment[0]['unsegmented_reason']}.")
+    else:
+        _print_segment(segment[0], values[0], profiles, release.manifest["model_definition"]["features"])
+        _print_outliers(outliers[0])
+    print("\nHistory")
+    print_table(
+        ["as of", "segment", "model"],
+        [(r["as_of_date"], r["segment_name"] or "(none)", r["model_id"]) for r in history],
+    )
+
+
+def _print_segment(row: Row, values: Row, profiles: dict[int, Row], names: list[str]) -> None:
+    own, other = profiles[row["segment_id"]], profiles[row["runner_up_segment_id"]]
+    paragraph(
+        f"It is in segment {own['segment_id']}, {own['segment_name']} "
+        f"({standing(own['is_distinct_group'], own['group_id'], own['stability'])}). That centre is "
+        f"{row['assignment_margin']:.0%} closer than the runner-up, segment {other['segment_id']}, {other['segment_name']}."
+        f"{' The account is dormant.' if row['is_dormant'] else ''}"
+    )
+    print()
+    rows = [
+        (name, *(_in_words(v, name) for v in (values[name], own[f"median_{name}"], other[f"median_{name}"])))
+        for name in names
+    ]
+    print_table(["feature", "this account", "segment's median", "runner-up's median"], rows)
+
+
+def _print_outliers(row: Row) -> None:
+    feature = row["top_robust_deviation_feature"]
+    print(
+        f"\nOutlier signals: {row['outlier_signal_count']} of 4{', a behavioural outlier' if row['is_behavioral_outlier'] else ''}"
+    )
+    print_table(
+        ["signal", "score", "flag"],
+        [(name, f"{row[s]:.3f}", "yes" if row[f] else "no") for name, (s, f) in SIGNALS.items()],
+    )
+    far = row["outside_training_range"]
+    paragraph(
+        f"It differs most from its segment in {feature}: {_in_words(row['top_robust_feature_value'], feature)} against "
+        f"{_in_words(row['top_robust_feature_segment_median'], feature)}. "
+        f"{f'Its {far} lies far outside the training data. ' if far else ''}Unusual means neither fraud nor error."
+    )
+
+
+def _in_words(value: float | None, feature: str) -> str:
+    known = features.catalogue().get(feature)
+    return "" if value is None else features.in_words(float(value), known.unit if known else "")

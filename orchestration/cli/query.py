@@ -1,0 +1,94 @@
+"""`berka sql`. It reads a release's Parquet files, which no other session can lock."""
+
+import csv
+import json
+import math
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+
+from orchestration import sql
+from orchestration.cli.output import without_formulas
+from orchestration.cli.terminal import note, print_table
+from orchestration.errors import DataError, UsageError
+from orchestration.home import Home
+from orchestration.releases.release import Release, require_release
+
+TABLE_ROWS = 200
+
+
+def connect(release: Release) -> duckdb.DuckDBPyConnection:
+    """The release's tables, with or without `gold.` before their names."""
+    views = (
+        f"create view gold.{sql.name(n)} as from {sql.parquet(release.path / f'{n}.parquet')}"
+        for n in release.table_names
+    )
+    db = sql.connect()
+    try:
+        return db.execute(";".join(["create schema gold", *views, "use gold"]))
+    except duckdb.Error as error:
+        raise DataError(f"The release {release.id} is damaged: {error}") from None
+
+
+def records(db: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:
+    result = db.sql(query)
+    return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+
+def print_query(home: Home, release_id: str | None, query: str, form: str) -> None:
+    release = require_release(home, release_id)
+    if release.manifest["extract"]["is_synthetic"]:
+        note("This release is made from synthetic data.")
+    with connect(release) as db:
+        try:
+            if not _only_reads(db.extract_statements(query)):
+                raise UsageError("`berka sql` is read-only, and runs one SELECT at a time.")
+            {"table": _print_table, "csv": _print_csv, "json": _print_json}[form](db.sql(query))
+        except duckdb.Error as error:
+            raise UsageError(str(error)) from None
+
+
+def _only_reads(statements: list[duckdb.Statement]) -> bool:
+    # DuckDB turns a PIVOT into statements of its own, which have no text.
+    own = [statement for statement in statements if statement.query]
+    return (
+        bool(statements)
+        and len(own) <= 1
+        and all(s.type == duckdb.StatementType.SELECT for s in [*own, statements[-1]])
+    )
+
+
+def _print_table(result: duckdb.DuckDBPyRelation) -> None:
+    rows = result.fetchmany(TABLE_ROWS + 1)
+    print_table(result.columns, rows[:TABLE_ROWS])
+    if len(rows) > TABLE_ROWS:
+        note(f"Only the first {TABLE_ROWS} rows are shown; --format csv gives all.")
+
+
+def _print_csv(result: duckdb.DuckDBPyRelation) -> None:
+    safe = without_formulas(result)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(safe.columns)
+    writer.writerows(_rows(safe))
+
+
+def _print_json(result: duckdb.DuckDBPyRelation) -> None:
+    names = result.select("*").columns  # Repeated names get a number, so that no value is lost.
+    objects = (json.dumps(dict(zip(names, map(_plain, row), strict=True)), default=str) for row in _rows(result))
+    sys.stdout.write("[" + next(objects, ""))
+    sys.stdout.writelines(",\n" + text for text in objects)
+    print("]")
+
+
+def _rows(result: duckdb.DuckDBPyRelation) -> Iterator[tuple]:
+    while batch := result.fetchmany(10_000):
+        yield from batch
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value

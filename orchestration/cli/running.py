@@ -1,0 +1,154 @@
+"""The commands that run a Dagster job: run, demo, features and promote."""
+
+import io
+import shlex
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orchestration.cli.output import check_target, write_table
+from orchestration.cli.status import print_release
+from orchestration.cli.terminal import note, open_home, progress
+from orchestration.errors import DataError, UsageError
+from orchestration.extracts.extract import Extract, from_argument, parse_cut
+from orchestration.extracts.landing import sweep
+from orchestration.home import Home
+from orchestration.releases.release import Release, current_release, require_release
+from orchestration.settings import load_settings
+from orchestration.source import Source
+from orchestration.workers import check_cluster, start_early
+
+if TYPE_CHECKING:
+    import dagster as dg
+
+DEMO_ACCOUNTS = 2_000
+# The report and the summary say these in their own way.
+SAID_ELSEWHERE = ("segments_are_distinct", "segments_are_stable", "features_are_steady")
+
+
+def run(home: Home, argument: str | None, as_of: str | None, refit: bool, scheduler: str) -> None:
+    if argument is None:
+        if as_of:
+            raise UsageError("--as-of needs the extract to cut: berka run EXTRACT --as-of DATE.")
+        _run_landing(home, refit, scheduler)
+        return
+    extract, settings = _open(home, argument, as_of), load_settings(home)
+    release = current_release(home)
+    if release and not refit and Source.of_extract(home, extract, settings).is_in(release, settings):
+        print(
+            f"Nothing to do: {extract.key} is unchanged, as are the settings, and release {release.id} already has it."
+        )
+        return
+    _publish(home, "publish_extract", extract.key, refit=refit, scheduler=scheduler)
+
+
+def demo(home: Home) -> None:
+    from orchestration.extracts.generate import generate
+
+    if not home.demo_marker.exists() and home.path.exists() and any(home.path.iterdir()):
+        raise UsageError(f"{home.path} is in use, and the demo needs a home of its own. Name a new folder with --home.")
+    home.path.mkdir(parents=True, exist_ok=True)
+    home.demo_marker.write_text("The home of `berka demo`. Everything in it is synthetic, and may be deleted.\n")
+    folder = home.landing / "synthetic"
+    if not folder.exists():
+        with progress("Generating a synthetic bank") as show:
+            generate(folder, DEMO_ACCOUNTS, seed=42, on_month=show)
+    before = current_release(home)
+    run(home, str(folder), None, refit=False, scheduler="")
+    if before and before == current_release(home):
+        _print_outcome(home, before)
+
+
+def features(home: Home, argument: str, as_of: str | None, output: Path) -> None:
+    check_target(output)
+    extract = _open(home, argument, as_of)
+    if output.resolve() in [file.resolve() for file in extract.files(load_settings(home))]:
+        raise UsageError(f"{output} is one of the extract's own files. Name another file to write.")
+    _execute(home, "build_features", extract.key)
+    from orchestration.dbt.gold import read_gold
+
+    with home.lock(note):
+        table = read_gold(home.work / extract.key, "customer_behavior_features")
+    write_table(table, output)
+    print(f"Wrote the features of {len(table):,} accounts to {output}.")
+
+
+def promote(home: Home, scheduler: str) -> None:
+    release = require_release(home)
+    open_home(home)
+    _publish(home, "remodel", release.extract, refit=True, from_release=True, scheduler=scheduler)
+
+
+def _open(home: Home, argument: str, as_of: str | None) -> Extract:
+    cut = parse_cut(as_of) if as_of else None
+    if home.is_new and not Path(argument).expanduser().exists() and not home.landing.exists():
+        raise UsageError(f"There is no folder or zip {argument}.")
+    open_home(home)
+    return from_argument(home, argument, cut)
+
+
+def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
+    open_home(home)
+    found = sweep(home, load_settings(home), patient=False)
+    for reason in found.waiting:
+        note(reason)
+    if refit and len(found.due) != 1:
+        raise UsageError(
+            "--refit needs one extract: berka run EXTRACT --refit. `berka promote` refits on the current release."
+        )
+    if not found.due:
+        hint = "`berka status` shows what became of each" if found.names else "Put a folder or a zip there"
+        print(f"Nothing to do: there is no new extract in {home.landing}. {hint}.")
+    failed = []
+    for extract in found.due:
+        try:
+            _publish(home, "publish_extract", extract.key, refit=refit, scheduler=scheduler)
+        except DataError as error:
+            note(f"{error}\n")
+            failed.append(extract.key)
+    if failed:
+        raise DataError(f"{len(failed)} of {len(found.due)} extracts failed: {', '.join(failed)}.")
+
+
+def _publish(home: Home, job: str, key: str, scheduler: str, **config: bool) -> None:
+    resources = load_settings(home).resources
+    if address := scheduler or resources.scheduler:
+        check_cluster(address)
+    else:
+        start_early(resources)
+    result = _execute(home, job, key, scheduler=scheduler, **config)
+    said = result.asset_materializations_for_node("release")[0].metadata
+    release = require_release(home, str(said["release_id"].value))
+    if said["outcome"].value == "unchanged":
+        print(f"Nothing differs from release {release.id}, so there is no new one.")
+    elif said["outcome"].value == "history":
+        print(f"{key} is older than the current extract. Release {release.id} adds its date to segment_history.")
+    else:
+        _print_outcome(home, release)
+
+
+def _execute(home: Home, job: str, key: str, **config: object) -> "dg.ExecuteInProcessResult":
+    # dagster-dbt copies dbt's log to stdout, which is for results.
+    with progress(key) as show, redirect_stdout(io.StringIO()):
+        from orchestration import pipeline
+        from orchestration.instance import open_instance
+
+        with open_instance(home) as instance:
+            result = pipeline.execute(pipeline.build_definitions(home, show), instance, job, key, **config)
+    for check in result.get_asset_check_evaluations():
+        if not check.passed and check.severity.value == "WARN" and check.check_name not in SAID_ELSEWHERE:
+            note(f"Warning: {check.description}\n")
+    if errors := pipeline.failures(result):
+        raise type(errors[0])(
+            "\n\n".join([*dict.fromkeys(map(str, errors)), f"Stopped: nothing was published from {key}."])
+        )
+    return result
+
+
+def _print_outcome(home: Home, release: Release) -> None:
+    option = "" if home == Home.locate() else f" --home {shlex.quote(str(home.path))}"
+    print_release(release)
+    print(f"\nReport:    {home.current / 'report.html'}")
+    print(f"Warehouse: {home.warehouse} (connect read-only)")
+    print(f'Query:     berka sql "select segment_name, population_size from segment_profiles"{option}')
+    print(f"Dagster:   berka ui{option}")

@@ -1,0 +1,66 @@
+"""Results go to stdout; progress and warnings to stderr."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from orchestration.home import Home
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def paragraph(text: str) -> None:
+    print(
+        textwrap.fill(text, min(shutil.get_terminal_size().columns, 110), break_on_hyphens=False)
+        if sys.stdout.isatty()
+        else text
+    )
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Columns of numbers line up on the right."""
+    cells = [list(header), *([_cell(value) for value in row] for row in rows)]
+    columns = list(zip(*cells, strict=True))
+    widths = [max(map(len, column)) for column in columns]
+    numeric = [all(not cell.strip("-+0123456789.,%e") or cell == "NULL" for cell in column[1:]) for column in columns]
+    for line in [cells[0], ["-" * width for width in widths], *cells[1:]]:
+        print(
+            "  ".join(c.rjust(w) if n else c.ljust(w) for c, w, n in zip(line, widths, numeric, strict=True)).rstrip()
+        )
+
+
+def standing(is_distinct_group: bool, group_id: int | None, stability: str | None) -> str:
+    if stability is None:
+        return "too few to judge"
+    return f"{'a distinct group' if is_distinct_group else f'part of group {group_id}'}, {stability}"
+
+
+def open_home(home: Home) -> None:
+    note(f"Home: {home.path}{' (new)' if home.is_new else ''}")
+    home.create()
+
+
+@contextmanager
+def progress(text: str) -> Iterator[Callable[[str], None]]:
+    """A spinner on a terminal. Elsewhere only waiting is worth a line."""
+    if not sys.stderr.isatty():
+        yield lambda step: note(step) if step.startswith("Waiting") else None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(text, total=None)
+        yield lambda step: bar.update(task, description=f"{text}: {step}")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}" if abs(value) < 1e4 else f"{value:.2f}"
+    # A control character in someone's data must not steer the terminal.
+    return "NULL" if value is None else "".join(c if c.isprintable() else " " for c in str(value))

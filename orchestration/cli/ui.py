@@ -1,0 +1,50 @@
+"""`berka ui`: Dagster's web server and daemon on the home's instance."""
+
+import os
+import socket
+import sys
+
+from orchestration.cli.terminal import note, open_home
+from orchestration.dbt import project
+from orchestration.errors import UsageError
+from orchestration.home import Home
+from orchestration.instance import open_instance
+from orchestration.settings import load_settings
+
+HOST = "127.0.0.1"
+
+
+def serve(home: Home, port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise UsageError(
+            f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}). Choose another with --port."
+        ) from None
+    open_home(home)
+    # Here a mistake in the settings or the dbt project is one sentence. In the UI it would be a broken code location.
+    load_settings(home)
+    project.parsed()
+    open_instance(home).dispose()
+    note(
+        f"Starting Dagster at http://{HOST}:{port}. It has no login. Extracts put in {home.landing} run by themselves."
+    )
+    environment = os.environ | {
+        "BERKA_HOME": str(home.path),
+        "DAGSTER_HOME": str(home.dagster),
+        # Its successor, `dg dev`, needs a project checkout, which an installed package does not have.
+        "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
+    }
+    # Away from the user's directory, whose own `ml` folder or `.env` file Dagster would pick up.
+    os.chdir(home.dagster)
+    options = [
+        "--module-name",
+        "orchestration.definitions",
+        "--host",
+        HOST,
+        "--port",
+        str(port),
+        "--log-level",
+        "warning",
+    ]
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *options], environment)

@@ -1,0 +1,1 @@
+"""Running the dbt project, and wording what it finds."""

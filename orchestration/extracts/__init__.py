@@ -1,0 +1,1 @@
+"""Finding, reading, fetching and generating extracts."""

@@ -1,0 +1,93 @@
+"""An extract's identity: its name in the home, the date it is cut at, and the hashes of its files."""
+
+import os
+import re
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from orchestration import package
+from orchestration.errors import UsageError
+from orchestration.extracts.find import find_files
+from orchestration.home import Home
+from orchestration.record import Record
+from orchestration.settings import Settings
+
+
+@dataclass(frozen=True)
+class Extract:
+    name: str
+    path: Path
+    cut: date | None = None
+
+    @property
+    def key(self) -> str:
+        """Its Dagster partition, and the name of its work folder."""
+        return f"{self.name}@{self.cut}" if self.cut else self.name
+
+    def files(self, settings: Settings) -> list[Path]:
+        """The files on disk that its content depends on."""
+        if not self.path.is_dir():
+            return [self.path]
+        found = find_files(self.path, settings).files.values()
+        return sorted({file for files in found for file in files if isinstance(file, Path)})
+
+    def hashes(self, record: Record, settings: Settings) -> dict[str, str]:
+        """SHA-256 by file name. A file is read again only after it has changed."""
+        return {file.name: _hash(record, file) for file in self.files(settings)}
+
+
+def register(home: Home, path: Path, cut: date | None = None, known: dict[str, Path] | None = None) -> Extract:
+    """Give the extract at `path` its name: that of the folder or zip, unless another extract that still exists has it."""
+    record = Record(home)
+    known = record.locations() if known is None else known
+    # Only the folder above is resolved, so that a link in the landing area keeps its own name.
+    path = Path(os.path.abspath(path))  # noqa: PTH100
+    path = path.parent.resolve() / path.name
+    for name, place in known.items():
+        if place == path:
+            return Extract(name, path, cut)
+    name = _safe_name(path.name if path.is_dir() else re.sub(r"(?i)\.zip$", "", path.name))
+    if name in known and known[name].exists():
+        name = f"{name}-{package.digest(path)[:6]}"
+    record.remember(name, path)
+    known[name] = path
+    return Extract(name, path, cut)
+
+
+def from_key(home: Home, key: str) -> Extract:
+    name, _, cut = key.partition("@")
+    path = Record(home).locations().get(name, home.landing / name)
+    if name != _safe_name(name) or not path.exists():
+        raise UsageError(f"There is no extract {name!r}: {path} does not exist.")
+    return Extract(name, path, parse_cut(cut) if cut else None)
+
+
+def from_argument(home: Home, text: str, cut: date | None) -> Extract:
+    """A path, or the name of an extract that the home knows."""
+    for path in (Path(text).expanduser(), home.landing / text, home.landing / f"{text}.zip"):
+        if path.exists():
+            return register(home, path, cut)
+    if text.partition("@")[0] not in Record(home).locations():
+        raise UsageError(f"There is no folder or zip {text}, and no extract of that name in {home.landing}.")
+    known = from_key(home, text)
+    return Extract(known.name, known.path, cut or known.cut)
+
+
+def parse_cut(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise UsageError(f"The as-of date {text!r} is not a date. Write it as YYYY-MM-DD.") from None
+
+
+def _safe_name(name: str) -> str:
+    """Fit to be a folder's name and a partition key."""
+    return re.sub(r"[^\w.+ -]|^\.|\.(?=\.)", "_", name)[:100] or "extract"
+
+
+def _hash(record: Record, file: Path) -> str:
+    # The change time cannot be set back, as copying tools do with the modification time.
+    stat = file.stat()
+    signature = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+    return record.memo(f"hash {file}", signature, lambda: package.file_hash(file))

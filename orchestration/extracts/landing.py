@@ -1,0 +1,105 @@
+"""Which extracts in the landing area are due. The sensor, the schedule and a bare `berka run` all ask here."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from orchestration import package, sql
+from orchestration.errors import DataError
+from orchestration.extracts.extract import Extract, register
+from orchestration.extracts.find import find_files, is_litter
+from orchestration.extracts.tables import described_tables
+from orchestration.home import Home
+from orchestration.record import Entry, Record
+from orchestration.releases.release import Release, current_release
+from orchestration.settings import Settings
+
+
+@dataclass
+class Sweep:
+    names: list[str] = field(default_factory=list)
+    """Every extract in the landing area."""
+    due: list[Extract] = field(default_factory=list)
+    """Oldest first."""
+    waiting: list[str] = field(default_factory=list)
+    """A sentence for each extract that is not ready."""
+
+
+def sweep(home: Home, settings: Settings, patient: bool) -> Sweep:
+    """With `patient`, extracts that may still be arriving are left for later."""
+    record, result, release = Record(home), Sweep(), current_release(home)
+    known, latest, digest = record.locations(), record.latest(), settings.digest
+    for path in sorted(home.landing.iterdir()):
+        if is_litter(path.name) or not (path.is_dir() or path.suffix.lower() == ".zip"):
+            continue
+        extract = register(home, path, known=known)
+        result.names.append(extract.name)
+        try:
+            if patient and _quiet_seconds(path) < settings.automation.settle_seconds:
+                result.waiting.append(f"{extract.name} is still changing.")
+            elif _is_due(latest.get(extract.key), package.digest(extract.hashes(record, settings)), digest, release):
+                _queue(result, extract, settings, patient)
+        except OSError as error:
+            result.waiting.append(f"{extract.name} cannot be read: {error.strerror}.")
+    if len(result.due) > 1:
+        result.due.sort(key=lambda extract: (_last_date(extract, record, settings), _changed(extract.path, "st_mtime")))
+    return result
+
+
+def _is_due(entry: Entry | None, files: str, settings: str, release: Release | None) -> bool:
+    if entry is None or entry.files != files:
+        return True
+    # New settings may mend a rejected extract, and apply to the current one. They do not reopen the past.
+    is_current = release is not None and release.extract == entry.extract
+    return entry.settings != settings and (entry.outcome == "rejected" or is_current)
+
+
+def _queue(result: Sweep, extract: Extract, settings: Settings, patient: bool) -> None:
+    try:
+        lacks = ", ".join(find_files(extract.path, settings).missing)
+    except DataError:
+        lacks = "the end of its zip"
+    # After long enough it is not arriving but incomplete, and a failed run is the way to say so.
+    if lacks and patient and _quiet_seconds(extract.path) < settings.automation.incomplete_seconds:
+        result.waiting.append(f"{extract.name} still lacks {lacks}.")
+    else:
+        result.due.append(extract)
+
+
+def _quiet_seconds(path: Path) -> float:
+    return time.time() - _changed(path, "st_ctime")
+
+
+def _changed(path: Path, clock: str) -> float:
+    return max(getattr(each.stat(), clock) for each in (list(path.rglob("*")) or [path]))
+
+
+def _last_date(extract: Extract, record: Record, settings: Settings) -> str:
+    """Neither names nor file times tell reliably which extract is older; the last transaction does."""
+    signature = package.digest(extract.hashes(record, settings), settings.reading_digest)
+    return record.memo(f"last date {extract.name}", signature, lambda: _read_last_date(extract, settings))
+
+
+def _read_last_date(extract: Extract, settings: Settings) -> str:
+    """Empty for an extract that cannot be read. Its run will say why."""
+    import pyarrow as pa  # Most sweeps find nothing new, and are quicker without these.
+    from pyarrow import csv
+
+    from orchestration.extracts.load import read_table
+
+    own = settings.table("trans")
+    try:
+        file = find_files(extract.path, settings).files["trans"][0]
+        dates = [batch["date"].unique() for batch in read_table(described_tables()["trans"], file, own)]
+    except (DataError, IndexError):
+        return ""
+    with sql.connect() as db:
+        db.register("dates", pa.table({"date": pa.chunked_array(dates, pa.string())}))
+        db.register("formats", csv.read_csv(package.DBT_PROJECT / "seeds/date_formats.csv"))
+        texts = f"""(
+            select distinct '' as table_name, '' as column_name, {sql.macros().without_time("date")} as written,
+                1 as row_count, ?::varchar as date_order
+            from dates
+        )"""
+        query = f"select max(reading) from ({sql.macros().read_dates(texts, 'formats')})"
+        return str(db.execute(query, [own.date_order]).fetchall()[0][0] or "")

@@ -1,0 +1,82 @@
+"""The home's own memory: what became of each extract, where it lies, and the hashes of files already seen."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from orchestration.home import Home
+
+# `failed` (a crash, a full disk) is there for `berka status` only. It is no verdict on the extract, which is tried again.
+Outcome = Literal["published", "rejected", "rolled_back", "failed"]
+
+SCHEMA = """
+create table if not exists entries (
+    time text, extract text, files text, settings text, outcome text, release_id text, message text
+);
+create table if not exists locations (name text primary key, path text);
+create table if not exists memos (subject text primary key, signature text, value text);
+"""
+
+
+class Entry(NamedTuple):
+    time: str
+    extract: str
+    files: str
+    settings: str
+    outcome: Outcome
+    release_id: str
+    message: str
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Record:
+    """SQLite, because the sensor and runs write to it at the same time and any of them may be killed."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.path = home.path / "record.sqlite"
+
+    def add(
+        self, outcome: Outcome, extract: str, files: str, settings: str, release_id: str = "", message: str = ""
+    ) -> None:
+        entry = Entry(now(), extract, files, settings, outcome, release_id, message)
+        self._write("insert into entries values (?, ?, ?, ?, ?, ?, ?)", *entry)
+
+    def entries(self) -> list[Entry]:
+        return [Entry(*row) for row in self._read("select * from entries order by rowid")]
+
+    def latest(self) -> dict[str, Entry]:
+        """The last verdict on each extract."""
+        return {entry.extract: entry for entry in self.entries() if entry.outcome != "failed"}
+
+    def locations(self) -> dict[str, Path]:
+        return {name: self.home.path / path for name, path in self._read("select * from locations")}
+
+    def remember(self, name: str, path: Path) -> None:
+        # Relative inside the home, so that the home can be moved.
+        inside = path.is_relative_to(self.home.path)
+        self._write(
+            "replace into locations values (?, ?)", name, str(path.relative_to(self.home.path) if inside else path)
+        )
+
+    def memo(self, subject: str, signature: str, compute: Callable[[], str]) -> str:
+        """`compute()`, unless it was already computed for this subject with this signature."""
+        if found := self._read("select value from memos where subject = ? and signature = ?", subject, signature):
+            return found[0][0]
+        value = compute()
+        self._write("replace into memos values (?, ?, ?)", subject, signature, value)
+        return value
+
+    def _read(self, query: str, *values: str) -> list[tuple]:
+        return self._write(query, *values) if self.path.exists() else []
+
+    def _write(self, query: str, *values: str) -> list[tuple]:
+        with closing(sqlite3.connect(self.path, timeout=60)) as connection, connection:
+            connection.executescript(SCHEMA)
+            return connection.execute(query, values).fetchall()

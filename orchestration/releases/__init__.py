@@ -1,0 +1,1 @@
+"""Immutable releases: writing, switching between and reading them."""

@@ -1,0 +1,33 @@
+"""Frames to and from Parquet, with the same column types whichever way they were made."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+
+def to_arrow(frame: pd.DataFrame) -> pa.Table:
+    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    return table.cast(pa.schema([(field.name, _published_type(field.type)) for field in table.schema]))
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    """Integers with gaps stay integers, and dates stay dates."""
+    frame = table.to_pandas(types_mapper={pa.date32(): pd.ArrowDtype(pa.date32())}.get)
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_integer(column.type) and column.null_count:
+            frame[name] = column.to_pandas(types_mapper=lambda _: pd.Int64Dtype()).array
+    return frame
+
+
+def read_parquet(path: Path, **equal_to: object) -> pd.DataFrame:
+    with pa.OSFile(str(path)) as file:
+        return to_frame(pq.read_table(file, filters=[(name, "=", value) for name, value in equal_to.items()] or None))
+
+
+def _published_type(kind: pa.DataType) -> pa.DataType:
+    # A column of text that happens to hold only NULL must not change its type from one release to the next.
+    if pa.types.is_null(kind) or pa.types.is_large_string(kind):
+        return pa.string()
+    return pa.int64() if pa.types.is_integer(kind) else kind

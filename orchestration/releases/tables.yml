@@ -1,0 +1,317 @@
+# The published tables that Python makes. Those that dbt makes are described in dbt_project/models/gold/gold.yml.
+shared:
+  - &account The account.
+  - &segment The segment. An id keeps its meaning from release to release, and is never given to another segment.
+  - &name The segment's name. It describes a historical pattern, and is no evidence of age, value, distress or suitability.
+  - &model The model that made the published segments.
+  - &candidate The candidate, which is refitted on this extract. In a first release or after a refit it is the published model.
+  - &feature A column of customer_behavior_features.
+  - &k The number of clusters.
+  - &algorithm K-means or GMM.
+  - &sample The number of accounts that this was computed on; a seeded sample if there are many.
+  - &silhouette Mean silhouette, from -1 to 1; higher is better separated. Noise can score 0.4.
+  - &davies_bouldin Davies-Bouldin index; lower is better separated.
+  - &smallest Accounts in the smallest cluster.
+  - &smallest_share Their share of the accounts.
+  - &stability "unstable (Jaccard under 0.6), stable, or firm (over 0.85). Instability counts against a segment; stability proves nothing."
+  - &jaccard Mean overlap (Jaccard) of the segment with its best match in each refit.
+  - &coassignment How often two of its accounts stay together in a refit.
+  - &size Accounts in the segment.
+  - &share Its share of the segmented accounts.
+
+tables:
+  customer_segments:
+    description: >-
+      One row per account, with its segment. Segments are no basis for eligibility decisions or adverse treatment.
+    grain: [account_id]
+    columns:
+      account_id: *account
+      segment_id: The account's segment; NULL if it is not segmented.
+      segment_name: *name
+      clustering_algorithm: The algorithm of the published segments.
+      number_of_segments: How many segments the model has.
+      pca_component_1: The account's place on the first principal component, for plotting.
+      pca_component_2: Its place on the second.
+      model_id: *model
+      runner_up_segment_id: The segment with the second-nearest centre.
+      assignment_margin: One less the ratio of the distances to the two nearest centres; 0 on the boundary, 1 at the centre.
+      is_dormant: The account has had no transaction for 6 months.
+      unsegmented_reason: Why the account has no segment; NULL if it has one.
+
+  segment_profiles:
+    description: >-
+      One row per segment, with its standing and its typical behaviour. Segments are no basis for eligibility decisions
+      or adverse treatment.
+    grain: [segment_id]
+    columns:
+      segment_id: *segment
+      segment_name: *name
+      defining_features: The centre's three largest coordinates, in standard deviations.
+      stability: *stability
+      jaccard: *jaccard
+      coassignment: *coassignment
+      group_id: Segments that no valley parts share this number. It compares only within one release.
+      is_distinct_group: Valleys part the segment from all others.
+      population_size: *size
+      population_share: *share
+      balance_share: Its share of the segmented accounts' latest balances.
+      inflow_share: Its share of their total inflow.
+      name_still_fits: The conditions of its name, which was given on the training data, also hold in this extract.
+      transaction_patterns: Its transactions, in words.
+      balance_characteristics: Its balances, in words.
+      banking_service_usage: Its services, in words.
+      possible_business_relevance: What the segment may be useful for; a hypothesis to test.
+      limitations: What must not be read into it.
+      model_id: *model
+
+  behavioral_outliers:
+    description: >-
+      One row per segmented account, with four signals that it is unusual for its segment. Unusual means neither fraud
+      nor error, and flags are no basis for eligibility decisions or adverse treatment. Lists compare only within one
+      model.
+    grain: [account_id]
+    columns:
+      account_id: *account
+      segment_id: *segment
+      centroid_distance: Distance to the segment's centre, in standardised units.
+      centroid_distance_percentile_within_segment: That distance's rank among the segment's training accounts, from 0 to 1.
+      centroid_distance_flag: The percentile is 0.99 or more.
+      gmm_max_membership_probability: The highest membership in a Gaussian mixture with the same k; low means between groups.
+      low_gmm_membership_flag: The membership is within the lowest 1% of the training accounts', and at most 0.99.
+      robust_deviation_score: The largest deviation of a transformed feature from the segment's median, in robust standard deviations.
+      robust_deviation_flag: The deviation is within the highest 1% of the training accounts'.
+      isolation_anomaly_score: The isolation forest's score; higher is odder.
+      isolation_forest_flag: The score is within the highest 1% of the training accounts'.
+      outlier_signal_count: How many of the four flags are true.
+      is_behavioral_outlier: At least two are.
+      composite_outlier_percentile: The mean of the four signals' percentile ranks; higher is odder.
+      top_robust_deviation_feature: The feature with the largest robust deviation.
+      top_robust_feature_value: The account's value of it, in its own units.
+      top_robust_feature_segment_median: The median of the segment's training accounts, in the same units.
+      outside_training_range: >-
+        A feature that lies far outside the training data in its own units, which the transform may hide; else NULL.
+        Not one of the four signals.
+      model_id: *model
+
+  segmentation_verdict:
+    description: One row, which says whether the published segments are real.
+    grain: []
+    columns:
+      verdict: >-
+        distinct (stable, and parted by valleys), partly_distinct (some are), continuum (stable cuts through one cloud)
+        or no_structure (arbitrary cuts).
+      distinct_groups: The number of separated groups that the data supports, whatever k is; 1 means none.
+      selected_k: The number of published segments.
+      k_source: selected if the data chose k; pinned if the settings did.
+      explanation: The verdict in plain sentences.
+      k_explanation: How k was chosen when the model was fitted.
+      first_component_share: The first principal component's share of the variance in this extract.
+      centre_alignment: The share of the variance between the segments that lies along that component.
+      centres_line_up: That share is 90% or more, so the segments are bands of one gradient.
+      sample_size: *sample
+      model_id: *model
+
+  null_comparison:
+    description: One row per null and k, with how much tighter K-means gets on the data than on tables without groups.
+    grain: [null_model, k]
+    columns:
+      null_model: uniform (the bounding box), shuffle (each column alone) or copula (keeps the rank correlations too).
+      k: *k
+      gap: Mean log inertia of the reference tables, less that of the data.
+      gap_sd: Its standard deviation over the reference tables.
+      beats_null: The gap is above both 3 standard deviations and 0.05.
+      curve: Over all k, the gap peaks, only stays_high, or is flat (never beats the null).
+      draws: The number of reference tables.
+      sample_size: *sample
+      model_id: *model
+
+  segment_stability:
+    description: One row per segment that has accounts, with how well it comes back in refits on subsamples.
+    grain: [segment_id]
+    columns:
+      segment_id: *segment
+      coassignment: *coassignment
+      coassignment_chance: How often any two accounts do.
+      jaccard: *jaccard
+      stability: *stability
+      subsamples: The number of refits.
+      sample_size: *sample
+      model_id: *model
+
+  segment_boundaries:
+    description: One row per pair of neighbouring segments, with what lies between them.
+    grain: [segment_a, segment_b]
+    columns:
+      segment_a: The segment with the lower id.
+      segment_b: The other.
+      boundary_kind: valley (the density dips), rule (a spike at one value of one feature) or cut (neither).
+      valley_depth: How far the density falls below the lower of its two peaks, from 0 to 1.
+      p_value: The chance of so deep a dip where there is none, allowing for the number of pairs.
+      rule: The rule, spelled out; else NULL.
+      separating_features: The features in which the two differ most.
+      density_position: Places on the way from one centre (0) to the other (1).
+      density: The density at those places, with its peak at 1.
+      model_id: *model
+
+  clustering_evaluation:
+    description: One row per algorithm and k, from the refit on this extract.
+    grain: [algorithm, k]
+    columns:
+      algorithm: *algorithm
+      k: *k
+      inertia: Sum of squared distances to the centres (K-means).
+      inertia_reduction_from_previous_k: Its fall from the previous k, as a share.
+      aic: Akaike's criterion (GMM); lower is better.
+      bic: The Bayesian criterion (GMM); lower is better.
+      on_variance_floor: A component has collapsed in some direction (GMM), which flatters AIC and BIC.
+      silhouette: *silhouette
+      davies_bouldin: *davies_bouldin
+      smallest_group: *smallest
+      largest_group: Accounts in the largest cluster.
+      smallest_group_share: *smallest_share
+      is_selected_k: This is the refit's k.
+      is_selected_solution: This is the refit's solution, K-means at that k.
+      sample_size: *sample
+      model_id: *candidate
+
+  seed_stability:
+    description: One row per algorithm and seed, with its agreement with the refit's own solution.
+    grain: [algorithm, seed]
+    columns:
+      algorithm: *algorithm
+      seed: The seed.
+      k: *k
+      ari: Adjusted Rand index; 1 is the same partition, 0 is chance.
+      model_id: *candidate
+
+  sensitivity_analysis:
+    description: One row per other reasonable choice of inputs, with what K-means finds then.
+    grain: [scenario]
+    columns:
+      scenario: >-
+        no_power_transform, behavior_only (without service_diversity), expanded (four more features) or
+        leading_components.
+      k: *k
+      dimensions: The number of inputs.
+      ari: Adjusted Rand index against the refit's own solution.
+      silhouette: *silhouette
+      davies_bouldin: *davies_bouldin
+      smallest_group: *smallest
+      smallest_group_share: *smallest_share
+      model_id: *candidate
+
+  candidate_segments:
+    description: One row per segment of the candidate, as `berka promote` would publish it.
+    grain: [segment_id]
+    columns:
+      segment_id: The id that it would have.
+      segment_name: The name that it would have.
+      population_size: *size
+      population_share: *share
+      inherits_id: It continues a segment of the last release.
+      model_id: *candidate
+
+  feature_diagnostics:
+    description: One row per model feature, with its shape in this extract before and after the transform.
+    grain: [feature]
+    columns:
+      feature: *feature
+      minimum: Its lowest value.
+      median: Its median.
+      maximum: Its highest value.
+      skewness_before: Skewness in its own units.
+      skewness_after: Skewness after the transform.
+      yeo_johnson_lambda: The transform's exponent; 1 leaves the feature as it is.
+      is_constant: It was constant in the training data, and carries no weight.
+      model_id: *model
+
+  feature_correlations:
+    description: One row per pair of the model's features and the four that the expanded scenario adds.
+    grain: [feature_a, feature_b]
+    columns:
+      feature_a: *feature
+      feature_b: Another.
+      spearman: Their rank correlation; NULL if one is constant.
+
+  pca_variance:
+    description: One row per principal component of the published model.
+    grain: [component]
+    columns:
+      component: Its number, from 1.
+      explained_variance_ratio: Its share of the training data's variance.
+      cumulative_variance_ratio: The share of it and all before it.
+      is_leading: It is needed to reach 85%.
+      model_id: *model
+
+  pca_loadings:
+    description: One row per feature and principal component of the published model.
+    grain: [feature, component]
+    columns:
+      feature: *feature
+      component: The component's number.
+      loading: The feature's weight in the component, which has length 1.
+      model_id: *model
+
+  feature_drift:
+    description: >-
+      One row per feature of the model that was active before this release, against its training data. Empty in a first
+      release.
+    grain: [feature]
+    columns:
+      feature: *feature
+      psi: Population stability index.
+      noise_bound: The index that sampling alone exceeds once in 1,000 times.
+      status: ok, warn (over 0.25) or block (over 1, published only by a refit). Both also exceed the noise bound.
+      training_median: The feature's median in the training data.
+      current_median: Its median now.
+      training_rows: Training accounts compared.
+      current_rows: Accounts compared now.
+      cohort: Which accounts were compared on both sides; established (over 12 months) where there are enough, else young or all.
+      model_id: The model whose training data this is.
+
+  segment_migration:
+    description: >-
+      One row per from-segment, to-segment, cohort and movement, since the previous as-of date; after a refit, since the
+      last release. Every account of either side counts once.
+    grain: [from_segment_id, to_segment_id, cohort, movement]
+    columns:
+      from_segment_id: The earlier segment; NULL for an account that was not there or not segmented.
+      from_segment_name: Its name then.
+      to_segment_id: The segment now; NULL for an account that is gone or not segmented.
+      to_segment_name: Its name.
+      cohort: young (observed for up to 12 months at the earlier date) or established; NULL for an account that is gone.
+      movement: stayed, moved, new, gone, newly_segmented or unsegmented.
+      accounts: How many accounts.
+      from_as_of_date: The earlier date; NULL if there is none, and every account is new.
+      to_as_of_date: This release's date.
+      model_id: *model
+
+  segment_history:
+    description: One row per account and as-of date, over all extracts published so far.
+    grain: [account_id, as_of_date]
+    columns:
+      account_id: *account
+      as_of_date: The extract's date.
+      segment_id: The account's segment then; NULL if it had none.
+      segment_name: The segment's name then.
+      model_id: The model that assigned it.
+
+  release_info:
+    description: One row, which says what this release was made from.
+    grain: []
+    columns:
+      extract: The extract's name, with @DATE if it was cut.
+      as_of_date: The date that the features describe.
+      is_synthetic: The extract was generated, and describes no real person.
+      accounts: Accounts opened by that date.
+      segmented_accounts: Those that have a segment.
+      transactions: Transactions up to that date.
+      model_id: *model
+      model_as_of_date: The date of the extract that the model was fitted on.
+      candidate_model_id: *candidate
+      candidate_k_explanation: How the candidate's k was chosen.
+      candidate_agreement: The share of segmented accounts to which the candidate gives their published id.
+      promotion_advised: Drift or a shrunken segment speaks for the candidate.
+      promotion_advice: Why, or why not.
+      release_id: The release.
+      published_at: When it was written, in UTC.

@@ -1,0 +1,110 @@
+"""What a report is about. A release and an assessed table both come in this form."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ml import components, preprocessing
+from ml.assess import Assessment
+from ml.settings import DriftSettings, EvidenceSettings, FitSettings
+from orchestration.features import Feature, in_words
+
+# Okabe and Ito's colours, then four of Paul Tol's: both sets were chosen for colour-blind readers.
+PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255", "#44AA99"]
+SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star", "pentagon", "hourglass"]
+
+
+@dataclass(frozen=True)
+class Subject:
+    title: str
+    noun: str
+    tables: Mapping[str, pd.DataFrame]
+    """By their gold names. A section whose table is not here is left out."""
+    raw: pd.DataFrame
+    """The sample that the evidence rests on. `scaled`, `labels`, `plane` and `tsne` have the same rows."""
+    scaled: np.ndarray
+    labels: np.ndarray
+    centres: pd.DataFrame
+    plane: np.ndarray
+    tsne: np.ndarray | None = None
+    features: Mapping[str, Feature] = field(default_factory=dict)
+    """Every column that could have been used."""
+    evidence: EvidenceSettings = field(default_factory=EvidenceSettings)
+    drift: DriftSettings = field(default_factory=DriftSettings)
+    rows_left_out: int = 0
+
+    def rows(self, name: str) -> list[dict[str, Any]]:
+        """For templates: a missing value is None."""
+        return plain_rows(self.tables[name]) if name in self.tables else []
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        return {row["segment_id"]: row["segment_name"] for row in self.rows("segment_profiles")}
+
+    @cached_property
+    def slots(self) -> dict[int, int]:
+        """A segment's place in the palette follows from its id, so it is the same in every release."""
+        earlier = {row["from_segment_id"] for row in self.rows("segment_migration")} - {None, *self.names}
+        slots: dict[int, int] = {}
+        for segment in [*sorted(self.names), *sorted(earlier)]:
+            options = [(segment + step) % len(PALETTE) for step in range(len(PALETTE))]
+            slots[segment] = next((slot for slot in options if slot not in slots.values()), options[0])
+        return slots
+
+    @property
+    def unused_features(self) -> list[Feature]:
+        return [feature for name, feature in self.features.items() if name not in self.raw]
+
+    def colour(self, segment: int) -> str:
+        return PALETTE[self.slots[segment]]
+
+    def feature(self, name: str) -> Feature:
+        return self.features.get(name) or Feature("", name)
+
+    def value(self, name: str, value: float | None) -> str:
+        return "–" if value is None else in_words(value, self.feature(name).unit)
+
+    def in_labels(self, text: str) -> str:
+        """A sentence from a table, with column names turned into words."""
+        return re.sub(r"\w+", lambda word: self.feature(word[0]).label, text)
+
+
+def plain_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def of_assessment(result: Assessment, file_name: str) -> Subject:
+    scaled = preprocessing.scale(result.preprocessing, result.sample)
+    pca = components.fit_pca(scaled)
+    tables = {
+        "segmentation_verdict": result.summary,
+        "segment_profiles": result.segments,
+        "segment_boundaries": result.boundaries,
+        "segment_stability": result.stability,
+        "null_comparison": result.nulls,
+        "clustering_evaluation": result.evaluation,
+        "feature_diagnostics": preprocessing.feature_diagnostics(result.preprocessing, result.sample),
+        "feature_correlations": preprocessing.feature_correlations(result.sample),
+        "pca_variance": components.pca_variance(pca, FitSettings().variance_share),
+        "pca_loadings": components.pca_loadings(pca, result.columns),
+    }
+    notes = dict.fromkeys(result.columns, "") | {
+        name: f"{why.capitalize()}." for name, why in result.columns_left_out.items()
+    }
+    return Subject(
+        title=f"Groups in {file_name}",
+        noun="rows",
+        tables=tables,
+        raw=result.sample,
+        scaled=scaled,
+        labels=result.labels.iloc[result.sample.index].to_numpy(int),
+        centres=result.centres,
+        plane=components.plane(pca, scaled),
+        features={name: Feature("", name, note=note) for name, note in notes.items()},
+        rows_left_out=result.rows_left_out,
+    )

@@ -1,0 +1,130 @@
+"""The refit that every run makes, and what it takes to publish with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.pipeline import Pipeline
+
+from ml import profiles
+from ml.identity import inherit_ids
+from ml.model import final_centres, kmeans_at
+from ml.naming import match_rules
+from ml.outliers import fit_outliers
+from ml.preprocessing import scale
+from ml.settings import NameRule
+from orchestration import features, package
+from orchestration.releases.models import NamedModel
+from orchestration.segments.accounts import Accounts
+from orchestration.settings import Settings
+
+
+@dataclass(frozen=True)
+class Refit:
+    """The start of a candidate: its identity, which is known before any fit, and its space."""
+
+    model_id: str
+    fingerprint: str
+    pipeline: Pipeline
+    scaled: np.ndarray
+    """The sample that the sweeps use."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    kmeans: KMeans
+    segment_ids: np.ndarray
+    segments: pd.Series
+    """Of every usable account."""
+    name_keys: dict[int, str]
+    names: dict[int, str]
+
+
+def identify(accounts: Accounts, active: NamedModel | None, first_unused: int) -> tuple[str, str]:
+    """The candidate's id and fingerprint. A refit on the active model's own data and settings is that model."""
+    rows = pd.util.hash_pandas_object(accounts.usable[list(accounts.settings.features)].astype(float))
+    fitting = accounts.settings.model_dump(exclude={"tsne", "tsne_perplexity", "stability_seeds", "stability_starts"})
+    fingerprint = package.digest(int(rows.to_numpy().sum()), fitting)
+    if active and active.fingerprint == fingerprint:
+        return active.model.model_id, fingerprint
+    return package.digest(fingerprint, active and active.model.model_id, first_unused)[:10], fingerprint
+
+
+def fit_candidate(
+    accounts: Accounts,
+    refit: Refit,
+    sampled: KMeans,
+    published: pd.Series,
+    inherited: Mapping[int, str],
+    first_unused: int,
+    settings: Settings,
+) -> Candidate:
+    """`published` are the last release's segments, and `inherited` the keys of their names."""
+    kmeans = final_centres(sampled, scale(refit.pipeline, accounts.training))
+    labels = pd.Series(kmeans.predict(scale(refit.pipeline, accounts.usable)), index=accounts.usable.index)
+    ids = inherit_ids(labels, kmeans.n_clusters, published, first_unused, settings.model.match_jaccard)
+    segments = pd.Series(ids[labels], index=labels.index)
+    centres = pd.DataFrame(kmeans.cluster_centers_, index=ids, columns=list(settings.model.features)).sort_index()
+    training = accounts.training
+    keys, names = name_segments(training, segments[training.index], centres, settings.names, inherited)
+    return Candidate(kmeans_at(centres.to_numpy()), centres.index.to_numpy(), segments, keys, names)
+
+
+def name_segments(
+    training: pd.DataFrame,
+    segments: pd.Series,
+    centres: pd.DataFrame,
+    rules: Mapping[str, NameRule],
+    inherited: Mapping[int, str],
+) -> tuple[dict[int, str], dict[int, str]]:
+    """The key of each rule-given name, and every segment's name. From the training data, so that they stay put."""
+    keys = match_rules(*naming_statistics(training, segments, rules), rules, inherited)
+    return keys, profiles.descriptive_names(centres, features.labels()) | {
+        s: rules[key].name for s, key in keys.items()
+    }
+
+
+def naming_statistics(
+    frame: pd.DataFrame, segments: pd.Series, rules: Mapping[str, NameRule]
+) -> tuple[pd.DataFrame, pd.Series]:
+    wanted = {part.statistic for rule in rules.values() for part in (rule, *rule.only_if)}
+    medians, rates = ([name for name in features.catalogue() if kind + name in wanted] for kind in ("median_", "rate_"))
+    frame = frame.reindex(columns=list({*medians, *rates}))  # A model's training data lacks features added since.
+    return profiles.statistics(frame, segments, medians, rates), profiles.portfolio(frame, medians, rates)
+
+
+def with_todays_settings(active: NamedModel, settings: Settings) -> NamedModel:
+    """Names and outlier settings apply at once; they move no account."""
+    model, forest = active.model, active.model.outliers.forest
+    if (forest.contamination, forest.n_estimators) != (settings.outliers.share, settings.outliers.trees):
+        raw = model.training[model.features].astype(float)
+        scaled = scale(model.preprocessing, raw)
+        model = replace(
+            model, outliers=fit_outliers(raw, scaled, model.kmeans, model.gmm, settings.outliers, forest.random_state)
+        )
+    keys, names = name_segments(
+        model.training, model.training_segments, model.centres, settings.names, active.name_keys
+    )
+    return replace(active, model=model, name_keys=keys, names=names)
+
+
+def definition_changes(active: dict[str, Any], today: dict[str, Any]) -> str | None:
+    changes = [
+        f"{key}: {_shown(active[key])} -> {_shown(value)}" for key, value in today.items() if active[key] != value
+    ]
+    if not changes:
+        return None
+    return "\n".join(
+        [
+            "The [model] settings differ from those of the active model:",
+            *(f"  {change}" for change in changes),
+            "Run with --refit (refit: true in the launchpad) to publish a new model, or change them back.",
+        ]
+    )
+
+
+def _shown(value: object) -> str:
+    return "not pinned" if value is None else ", ".join(value) if isinstance(value, list) else str(value)

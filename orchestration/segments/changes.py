@@ -1,0 +1,64 @@
+"""What changed since earlier releases: history, migration, and whether to promote the candidate."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ml.identity import migration
+from orchestration.segments.accounts import YOUNG_MONTHS, Accounts
+from orchestration.segments.tables import names_of
+
+DATE = pd.ArrowDtype(pa.date32())
+
+
+def extend_history(history: pd.DataFrame | None, segments: pd.DataFrame, as_of: date) -> pd.DataFrame:
+    """A corrected extract replaces its date."""
+    today = segments[["account_id", "segment_id", "segment_name", "model_id"]].copy()
+    today.insert(1, "as_of_date", pd.array(pa.repeat(as_of, len(today)), dtype=DATE))
+    if history is None:
+        return today
+    return pd.concat(
+        [history[history.as_of_date < as_of], today, history[history.as_of_date > as_of]], ignore_index=True
+    )
+
+
+def earlier_date(dates: list[date], as_of: date, model_changed: bool) -> date | None:
+    """After a refit, what matters is who the new model moves, so the same date counts too."""
+    return max((day for day in dates if day < as_of or (model_changed and day == as_of)), default=None)
+
+
+def migration_table(
+    before: pd.DataFrame, then: date | None, segments: pd.DataFrame, accounts: Accounts
+) -> pd.DataFrame:
+    as_of = accounts.as_of
+    elapsed = 12 * (as_of.year - then.year) + as_of.month - then.month if then else 0
+    is_young = accounts.features.observed_months - elapsed <= YOUNG_MONTHS
+    cohort = pd.Series(np.where(is_young, "young", "established"), index=is_young.index)
+    table = migration(before.set_index("account_id").segment_id, segments.set_index("account_id").segment_id, cohort)
+    for position, side, frame in ((1, "from", before), (3, "to", segments)):
+        names = frame.groupby("segment_id").segment_name.first().to_dict()
+        table.insert(position, f"{side}_segment_name", names_of(table[f"{side}_segment_id"], names))
+    return table.assign(
+        from_as_of_date=pd.array([then] * len(table), dtype=DATE),
+        to_as_of_date=pd.array([as_of] * len(table), dtype=DATE),
+    )
+
+
+def promotion_advice(
+    is_candidate: bool, drift: pd.DataFrame, shrunken: list[str], agreement: float
+) -> tuple[bool, str]:
+    if is_candidate:
+        return False, "The model was fitted on this extract, so there is no other candidate."
+    drifting = drift.feature[drift.status != "ok"].tolist()
+    reasons = [f"{', '.join(drifting)} {'has' if len(drifting) == 1 else 'have'} drifted"] if drifting else []
+    reasons += [f"“{name}” has nearly emptied" for name in shrunken]
+    effect = f"The candidate would move {1 - agreement:.0%} of the segmented accounts."
+    if reasons:
+        return True, f"Consider `berka promote`: {', and '.join(reasons)}. {effect}"
+    return False, f"Keep the active model: no feature has drifted and no segment has emptied. {effect}"
+
+
+def shrunken_segments(profiles: pd.DataFrame, min_share: float) -> list[str]:
+    return profiles.segment_name[(profiles.population_share < min_share) | (profiles.population_size == 0)].tolist()

@@ -1,0 +1,67 @@
+"""Where the fits run: a pool of local processes, or a Dask cluster."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from joblib import cpu_count, parallel_config
+
+from ml.parallel import run_all
+from orchestration.errors import UsageError
+from orchestration.orphans import exit_with
+from orchestration.settings import ResourceSettings
+
+CONNECT_SECONDS = 5
+
+
+@contextmanager
+def workers(settings: ResourceSettings, scheduler: str | None = None) -> Iterator[None]:
+    address = scheduler or settings.scheduler
+    with _cluster(address) if address else _pool(settings):
+        yield
+
+
+def check_cluster(address: str) -> None:
+    """Fail now, and not after the SQL layers have been built."""
+    with _cluster(address):
+        pass
+
+
+def start_early(settings: ResourceSettings) -> None:
+    """Let the pool's processes import scikit-learn while this one does something else. joblib reuses them."""
+
+    def start() -> None:
+        with _pool(settings):
+            run_all([int] * (settings.workers or cpu_count()))
+
+    if not settings.scheduler:
+        threading.Thread(target=start).start()
+
+
+def _pool(settings: ResourceSettings) -> parallel_config:
+    return parallel_config(
+        "loky", n_jobs=settings.workers or -1, inner_max_num_threads=1, initializer=exit_with, initargs=(os.getpid(),)
+    )
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError('A scheduler needs the dask extra: pip install ".[dask]" in the project\'s folder.') from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"No Dask scheduler answers at {address} ({error}). Start one, or drop the setting.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
+            client.run(exec, "import ml.parallel")
+        except (TimeoutError, ImportError) as error:
+            raise UsageError(
+                f"The cluster at {address} needs workers that have berka-pipeline installed: {error}"
+            ) from None
+        with parallel_config("dask", n_jobs=-1):
+            yield
