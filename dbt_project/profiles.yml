@@ -10,3 +10,7 @@ berka:
       settings:
         autoinstall_known_extensions: false
         preserve_insertion_order: false
+    # For sqlfluff, which renders the models and builds nothing.
+    lint:
+      type: duckdb
+      path: ":memory:"

@@ -12,8 +12,8 @@ def fit_pca(scaled: np.ndarray) -> PCA:
 
 
 def leading_count(pca: PCA, variance_share: float) -> int:
-    reached = np.searchsorted(np.cumsum(pca.explained_variance_ratio_), variance_share)
-    return int(min(reached + 1, len(pca.components_)))
+    reached = int(np.searchsorted(np.cumsum(pca.explained_variance_ratio_), variance_share))
+    return min(reached + 1, len(pca.components_))
 
 
 def plane(pca: PCA, scaled: np.ndarray) -> np.ndarray:

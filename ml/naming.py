@@ -1,13 +1,13 @@
 """Gives segments names from a catalogue of rules, and only where a rule's conditions hold."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 
 from ml.settings import Condition, NameRule
 
-COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+COMPARE: dict[str, Callable] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def match_rules(

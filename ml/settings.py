@@ -12,27 +12,43 @@ class Section(BaseModel):
 
 
 class FitSettings(Section):
-    k: int | None = Field(None, ge=2, le=50, description="Pins the number of segments. Unset, the data chooses.")
-    transform: Literal["yeo-johnson", "none"] = Field("yeo-johnson", description="Applied before standardising.")
-    min_k: int = Field(2, ge=2, description="The smallest k of the sweeps.")
-    max_k: int = Field(8, ge=2, le=50, description="The largest k of the sweeps.")
-    seed: int = Field(42, ge=0, lt=2**31, description="Seeds every fit, sample and draw.")
-    kmeans_starts: int = Field(50, ge=1, description="Starts of each K-means fit in the sweep and in sensitivity.")
-    gmm_starts: int = Field(5, ge=1, description="Starts of each Gaussian mixture.")
-    gmm_variance_floor: float = Field(1e-6, gt=0, description="The mixture's `reg_covar`.")
-    min_segment_share: float = Field(0.02, ge=0, lt=0.5, description="A smaller segment or group does not count.")
-    near_tie: float = Field(0.01, ge=0, description="Silhouettes this close are a near tie.")
-    min_rows: int = Field(50, ge=20, description="Fewer usable rows are an error.")
-    sample_size: int = Field(5_000, ge=500, description="Sweeps, silhouettes and evidence use at most this many rows.")
-    training_size: int = Field(
-        50_000, ge=500, description="The transform, final centres and thresholds use at most this many rows."
+    k: int | None = Field(
+        default=None, ge=2, le=50, description="Pins the number of segments. Unset, the data chooses."
     )
-    variance_share: float = Field(0.85, gt=0, le=1, description="The leading components are those that reach this.")
-    stability_seeds: tuple[int, ...] = Field((7, 21, 42, 84, 168), min_length=1, description="Seeds of the refits.")
-    stability_starts: int = Field(20, ge=1, description="K-means starts for each of those seeds.")
-    match_jaccard: float = Field(0.3, gt=0, le=1, description="The overlap at which a refitted segment inherits an id.")
-    tsne: bool = Field(False, description="Adds a t-SNE picture to the report.")
-    tsne_perplexity: float = Field(40, gt=0, description="Its perplexity.")
+    transform: Literal["yeo-johnson", "none"] = Field(
+        default="yeo-johnson", description="Applied before standardising."
+    )
+    min_k: int = Field(default=2, ge=2, description="The smallest k of the sweeps.")
+    max_k: int = Field(default=8, ge=2, le=50, description="The largest k of the sweeps.")
+    seed: int = Field(default=42, ge=0, lt=2**31, description="Seeds every fit, sample and draw.")
+    kmeans_starts: int = Field(
+        default=50, ge=1, description="Starts of each K-means fit in the sweep and in sensitivity."
+    )
+    gmm_starts: int = Field(default=5, ge=1, description="Starts of each Gaussian mixture.")
+    gmm_variance_floor: float = Field(default=1e-6, gt=0, description="The mixture's `reg_covar`.")
+    min_segment_share: float = Field(
+        default=0.02, ge=0, lt=0.5, description="A smaller segment or group does not count."
+    )
+    near_tie: float = Field(default=0.01, ge=0, description="Silhouettes this close are a near tie.")
+    min_rows: int = Field(default=50, ge=20, description="Fewer usable rows are an error.")
+    sample_size: int = Field(
+        default=5_000, ge=500, description="Sweeps, silhouettes and evidence use at most this many rows."
+    )
+    training_size: int = Field(
+        default=50_000, ge=500, description="The transform, final centres and thresholds use at most this many rows."
+    )
+    variance_share: float = Field(
+        default=0.85, gt=0, le=1, description="The leading components are those that reach this."
+    )
+    stability_seeds: tuple[int, ...] = Field(
+        default=(7, 21, 42, 84, 168), min_length=1, description="Seeds of the refits."
+    )
+    stability_starts: int = Field(default=20, ge=1, description="K-means starts for each of those seeds.")
+    match_jaccard: float = Field(
+        default=0.3, gt=0, le=1, description="The overlap at which a refitted segment inherits an id."
+    )
+    tsne: bool = Field(default=False, description="Adds a t-SNE picture to the report.")
+    tsne_perplexity: float = Field(default=40, gt=0, description="Its perplexity.")
 
     @model_validator(mode="after")
     def _ranges_hold(self) -> Self:
@@ -42,25 +58,25 @@ class FitSettings(Section):
 
 
 class EvidenceSettings(Section):
-    null_draws: int = Field(20, ge=2, description="Reference tables drawn under each null.")
-    subsamples: int = Field(50, ge=2, description="Refits that measure stability.")
-    subsample_share: float = Field(0.8, ge=0.5, lt=1, description="The share of rows in each of those refits.")
-    starts: int = Field(10, ge=1, description="K-means starts for each reference table and subsample.")
-    stable_jaccard: float = Field(0.6, gt=0, le=1, description="A segment under this is unstable.")
-    firm_jaccard: float = Field(0.85, gt=0, le=1, description="A segment over this is firm.")
-    gap_sds: float = Field(3, ge=0, description="Beating a null takes a gap above this many SD...")
-    min_gap: float = Field(0.05, ge=0, description="...and above this.")
+    null_draws: int = Field(default=20, ge=2, description="Reference tables drawn under each null.")
+    subsamples: int = Field(default=50, ge=2, description="Refits that measure stability.")
+    subsample_share: float = Field(default=0.8, ge=0.5, lt=1, description="The share of rows in each of those refits.")
+    starts: int = Field(default=10, ge=1, description="K-means starts for each reference table and subsample.")
+    stable_jaccard: float = Field(default=0.6, gt=0, le=1, description="A segment under this is unstable.")
+    firm_jaccard: float = Field(default=0.85, gt=0, le=1, description="A segment over this is firm.")
+    gap_sds: float = Field(default=3, ge=0, description="Beating a null takes a gap above this many SD...")
+    min_gap: float = Field(default=0.05, ge=0, description="...and above this.")
 
 
 class OutlierSettings(Section):
-    share: float = Field(0.01, gt=0, le=0.25, description="The share of training rows that each signal flags.")
-    trees: int = Field(300, ge=10, description="Trees in the isolation forest.")
-    min_signals: int = Field(2, ge=1, le=4, description="Signals that make a behavioural outlier.")
+    share: float = Field(default=0.01, gt=0, le=0.25, description="The share of training rows that each signal flags.")
+    trees: int = Field(default=300, ge=10, description="Trees in the isolation forest.")
+    min_signals: int = Field(default=2, ge=1, le=4, description="Signals that make a behavioural outlier.")
 
 
 class DriftSettings(Section):
-    warn: float = Field(0.25, gt=0, description="A stability index above this recommends the candidate.")
-    block: float = Field(1.0, gt=0, description="One above this blocks the release until a refit.")
+    warn: float = Field(default=0.25, gt=0, description="A stability index above this recommends the candidate.")
+    block: float = Field(default=1.0, gt=0, description="One above this blocks the release until a refit.")
 
 
 class Condition(Section):
@@ -86,3 +102,7 @@ class NameRule(Section):
     relevance: str = ""
     limitations: str = ""
     enabled: bool = True
+
+    @property
+    def statistics(self) -> list[str]:
+        return [self.statistic, *(condition.statistic for condition in self.only_if)]

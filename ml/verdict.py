@@ -32,11 +32,18 @@ class Evidence:
         return bool(self.nulls.beats_null[row].any())
 
     @property
+    def valleys(self) -> pd.DataFrame:
+        return self.groups.boundaries[self.groups.boundaries.boundary_kind == "valley"]
+
+    @property
     def verdict(self) -> str:
-        parts = self.segments_by_group
-        if len(parts) > 1:
-            return "distinct" if len(parts) == len(self.stability) and not self.unstable else "partly_distinct"
-        return "continuum" if self.beats_shuffle and not self.unstable else "no_structure"
+        if self.valleys.empty:
+            return "continuum" if self.beats_shuffle and not self.unstable else "no_structure"
+        return (
+            "distinct"
+            if len(self.segments_by_group) == len(self.stability) and not self.unstable
+            else "partly_distinct"
+        )
 
     def standing(self) -> pd.DataFrame:
         """Per segment: its group, whether valleys part it from all others, and its stability."""
@@ -65,6 +72,8 @@ def verdict_table(evidence: Evidence, names: Mapping[int, str], choice: Choice, 
 
 def _finding(evidence: Evidence, names: Mapping[int, str]) -> str:
     k, verdict = len(evidence.stability), evidence.verdict
+    if k == 1:
+        return "Every row falls into one segment, so there is no boundary to test."
     segments = "both segments" if k == 2 else f"all {k} segments"
     if verdict == "distinct":
         return f"The groups are real: {segments} are stable, and the data thins out between each and its neighbours."
@@ -74,14 +83,19 @@ def _finding(evidence: Evidence, names: Mapping[int, str]) -> str:
     if verdict == "continuum":
         along = "along one gradient" if evidence.gradient.centres_line_up else "through one continuous cloud"
         return f"The {k} segments are stable {joined} {along}: usable bands, but a decision and not a discovery."
-    reason = "they change when refitted" if evidence.beats_shuffle else "they are no tighter than in shuffled columns"
-    if k == 1:
-        return "Every row falls into one segment, so there is no boundary to test."
+    reason = (
+        "not all come back in a refit" if evidence.beats_shuffle else "they are no tighter than in shuffled columns"
+    )
     return f"The {k} segments are arbitrary {joined}: no valley parts them, and {reason}."
 
 
 def _partly(evidence: Evidence, names: Mapping[int, str]) -> str:
     parts = evidence.segments_by_group
+    if len(parts) == 1:
+        pairs = evidence.valleys[["segment_a", "segment_b"]].to_numpy()
+        most = int(pd.Series(pairs.ravel()).mode()[0])
+        across = _listed((a + b - most for a, b in pairs if most in (a, b)), names)
+        return f"A valley parts “{names[most]}” from {across}, but other segments bridge the gap."
     alone = [part[0] for part in parts if len(part) == 1]
     clauses = [f"{_listed(alone, names)} {'stands' if len(alone) == 1 else 'stand'} apart"] if alone else []
     for part in parts:

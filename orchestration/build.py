@@ -20,7 +20,7 @@ from orchestration.source import Source
 
 @dataclass
 class Build:
-    """Made while the run holds the home's lock. Properties are lazy, so that a problem fails a step and not the setup."""
+    """Made while the run holds the home's lock. Lazy, so that a problem fails a step and not the run's setup."""
 
     home: Home
     key: str

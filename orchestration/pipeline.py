@@ -29,12 +29,12 @@ SQL_LAYERS = dg.AssetSelection.groups("extract", "bronze", "silver", "gold")
 
 class BuildConfig(dg.Config):
     refit: bool = Field(
-        False, description="Publish with a model fitted on this extract, keeping ids where segments match."
+        default=False, description="Publish with a model fitted on this extract, keeping ids where segments match."
     )
     from_release: bool = Field(
-        False, description="Take the features from the current release. The promote job sets this."
+        default=False, description="Take the features from the current release. The promote job sets this."
     )
-    scheduler: str = Field("", description="A Dask scheduler's address, in place of the one in berka.toml.")
+    scheduler: str = Field(default="", description="A Dask scheduler's address, in place of the one in berka.toml.")
 
 
 def build_definitions(home: Home, progress: Progress = lambda _: None) -> dg.Definitions:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from orchestration.home import Home
 
-# `failed` (a crash, a full disk) is there for `berka status` only. It is no verdict on the extract, which is tried again.
+# `failed` (a crash, a full disk) is for `berka status` only. It is no verdict on the extract, which is tried again.
 Outcome = Literal["published", "rejected", "rolled_back", "failed"]
 
 SCHEMA = """

@@ -18,8 +18,8 @@ from orchestration.home import Home
 
 
 class ModelSettings(FitSettings):
-    features: tuple[str, ...] = Field(MODEL_FEATURES, min_length=1, description="The model's inputs, in order.")
-    min_observed_months: int = Field(3, ge=1, description="An account observed for less is not segmented.")
+    features: tuple[str, ...] = Field(default=MODEL_FEATURES, min_length=1, description="The model's inputs, in order.")
+    min_observed_months: int = Field(default=3, ge=1, description="An account observed for less is not segmented.")
 
     @field_validator("features")
     @classmethod
@@ -36,9 +36,11 @@ class ModelSettings(FitSettings):
 
 
 class Spelling(Section):
-    encoding: str = Field("utf-8-sig", description="The files' encoding, by its name in Python, such as `cp1250`.")
-    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(None, description="Decides where the dates cannot.")
-    decimal_mark: Literal[".", ","] | None = Field(None, description="Decides where the numbers cannot.")
+    encoding: str = Field(
+        default="utf-8-sig", description="The files' encoding, by its name in Python, such as `cp1250`."
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(default=None, description="Decides where the dates cannot.")
+    decimal_mark: Literal[".", ","] | None = Field(default=None, description="Decides where the numbers cannot.")
 
     @field_validator("encoding")
     @classmethod
@@ -51,29 +53,42 @@ class Spelling(Section):
 
 
 class TableSettings(Spelling):
-    file: str | None = Field(None, description="The file's name, with or without its ending; `*` matches any text.")
-    columns: dict[str, str] = Field({}, description='Your header for a column: `columns = { amount = "castka" }`.')
-    absent: bool = Field(False, description="The bank does not have this table. Not for `account` and `trans`.")
-    whole: bool = Field(False, description="The file is whole, although it has exactly as many rows as a sheet holds.")
+    file: str | None = Field(
+        default=None, description="The file's name, with or without its ending; `*` matches any text."
+    )
+    columns: dict[str, str] = Field(
+        default={}, description='Your header for a column: `columns = { amount = "castka" }`.'
+    )
+    absent: bool = Field(default=False, description="The bank does not have this table. Not for `account` and `trans`.")
+    whole: bool = Field(
+        default=False, description="The file is whole, although it has exactly as many rows as a sheet holds."
+    )
 
 
 class CheckSettings(Section):
     incomplete_share: float = Field(
-        0.01, ge=0, le=1, description="Accounts that may have missing transactions with only a warning."
+        default=0.01, ge=0, le=1, description="Accounts that may have missing transactions with only a warning."
     )
     silent_share: float = Field(
-        0.05, ge=0, le=1, description="Accounts that may be over 3 months old and have no transaction (10 always may)."
+        default=0.05,
+        ge=0,
+        le=1,
+        description="Accounts that may be over 3 months old and have no transaction (10 always may).",
     )
 
 
 class AutomationSettings(Section):
-    sensor: bool = Field(True, description="Whether the sensor starts switched on.")
-    sensor_interval_seconds: int = Field(10, ge=1, description="How often it looks at the landing area.")
-    settle_seconds: float = Field(30, ge=0, description="An extract waits until no file has changed for this long.")
-    incomplete_seconds: float = Field(3600, ge=0, description="One that lacks a table waits this long, then fails.")
-    cron: str = Field("0 6 * * *", description="When the schedule makes the same sweep.")
-    timezone: str = Field("UTC", description="The schedule's time zone, such as `Europe/Prague`.")
-    fresh_days: int = Field(45, ge=2, description="Dagster marks the release stale after this many days.")
+    sensor: bool = Field(default=True, description="Whether the sensor starts switched on.")
+    sensor_interval_seconds: int = Field(default=10, ge=1, description="How often it looks at the landing area.")
+    settle_seconds: float = Field(
+        default=30, ge=0, description="An extract waits until no file has changed for this long."
+    )
+    incomplete_seconds: float = Field(
+        default=3600, ge=0, description="One that lacks a table waits this long, then fails."
+    )
+    cron: str = Field(default="0 6 * * *", description="When the schedule makes the same sweep.")
+    timezone: str = Field(default="UTC", description="The schedule's time zone, such as `Europe/Prague`.")
+    fresh_days: int = Field(default=45, ge=2, description="Dagster marks the release stale after this many days.")
 
     @field_validator("timezone")
     @classmethod
@@ -83,21 +98,25 @@ class AutomationSettings(Section):
 
 
 class ResourceSettings(Section):
-    workers: int | None = Field(None, ge=1, description="Processes that run the fits. Unset, one per core.")
-    memory_limit: ByteSize = Field(ByteSize(2 * 10**9), description='Past this, DuckDB spills to disk: `"8GB"`.')
-    scheduler: str | None = Field(None, description="A Dask scheduler's address, to run the fits on its cluster.")
+    workers: int | None = Field(default=None, ge=1, description="Processes that run the fits. Unset, one per core.")
+    memory_limit: ByteSize = Field(
+        default=ByteSize(2 * 10**9), description='Past this, DuckDB spills to disk: `"8GB"`.'
+    )
+    scheduler: str | None = Field(
+        default=None, description="A Dask scheduler's address, to run the fits on its cluster."
+    )
 
 
 class Settings(Section):
     input: Spelling = Spelling()
-    tables: dict[str, TableSettings] = {}
-    codes: dict[str, dict[str, str]] = {}
+    tables: dict[str, TableSettings] = Field(default={})
+    codes: dict[str, dict[str, str]] = Field(default={})
     checks: CheckSettings = CheckSettings()
     model: ModelSettings = ModelSettings()
     evidence: EvidenceSettings = EvidenceSettings()
     outliers: OutlierSettings = OutlierSettings()
     drift: DriftSettings = DriftSettings()
-    names: dict[str, NameRule] = Field({}, validate_default=True)
+    names: dict[str, NameRule] = Field(default={}, validate_default=True)
     automation: AutomationSettings = AutomationSettings()
     resources: ResourceSettings = ResourceSettings()
 
@@ -173,7 +192,7 @@ def _check_codes(codes: dict[str, dict[str, str]]) -> None:
 def _check_names(rules: dict[str, NameRule]) -> None:
     statistics = [f"median_{name}" for name in catalogue()] + [f"rate_{name}" for name in flags()]
     for rule in rules.values():
-        _require_known([rule.statistic, *(condition.statistic for condition in rule.only_if)], statistics, "statistic")
+        _require_known(rule.statistics, statistics, "statistic")
     if len({rule.name for rule in rules.values()}) < len(rules):
         raise ValueError("two entries of [names] have the same name")
 

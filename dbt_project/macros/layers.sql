@@ -37,8 +37,11 @@ from {{ source('extract', table) }}
   A bronze table with each column converted to its kind. A value that cannot be read becomes NULL, and its column is
   listed in `unreadable_columns`, so that one pass finds every problem and no cast stops the build.
 #}
-{% macro typed(table) -%}
-    {%- set columns = var('tables')[table].columns -%}
+{% macro typed(table, only=none) -%}
+    {%- set columns = {} -%}
+    {%- for name, column in var('tables')[table].columns.items() if not only or name in only -%}
+        {%- do columns.update({name: column}) -%}
+    {%- endfor -%}
     {%- set readings = {'date': ref('date_readings'), 'code': ref('code_readings')} -%}
     {%- set marks = ref('decimal_marks') -%}
     with converted as (

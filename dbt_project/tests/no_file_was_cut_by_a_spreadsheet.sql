@@ -21,4 +21,6 @@ select
     || e'. If it really is whole, say so in berka.toml:\n[tables.' || files.table_name || e']\nwhole = true' as remedy
 from {{ source('run', 'files') }} as files
 cross join ending
-where files.fills_a_sheet and not (files.table_name = 'trans' and ending.is_latest and {{ option('cut_date') }} is not null)
+where
+    files.fills_a_sheet
+    and not (files.table_name = 'trans' and ending.is_latest and {{ option('cut_date') }} is not null)

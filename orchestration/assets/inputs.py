@@ -89,7 +89,7 @@ def accounts(build: Build) -> Result:
     found = _from_release(build) if build.from_release else _from_work_database(build)
     if build.refit and build.current and found.as_of < build.current.as_of:
         raise UsageError(
-            f"This extract ({found.as_of}) is older than the current one, and can only add to the history. Drop --refit."
+            f"An extract older than the current one ({build.current.as_of}) only adds to history. Drop --refit."
         )
     reasons = (
         found.unsegmented_reasons.fillna("segmented").value_counts().rename_axis("state").reset_index(name="accounts")
@@ -115,5 +115,4 @@ def _from_release(build: Build) -> Accounts:
     table, context = (release.table(name) for name in DBT_TABLES)
     if missing := [name for name in features.catalogue() if name not in table]:
         raise UsageError(f"The current release has no feature {missing[0]}. Run its extract again with --refit.")
-    is_synthetic = release.manifest["extract"]["is_synthetic"]
-    return Accounts(table.set_index("account_id"), context, release.as_of, is_synthetic, build.settings.model)
+    return Accounts(table.set_index("account_id"), context, release.as_of, release.is_synthetic, build.settings.model)

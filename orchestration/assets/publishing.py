@@ -43,8 +43,11 @@ def release_info(
         customer_segments.set_index("account_id").segment_id.dropna(),
     )
     agreement = float((candidate_segments.segments == published).mean())
-    shrunken = changes.shrunken_segments(segment_profiles, build.settings.model.min_segment_share)
-    advised, advice = changes.promotion_advice(model_id == preprocessing.model_id, feature_drift, shrunken, agreement)
+    advised, advice = False, "The model was fitted on this extract, so there is no other candidate."
+    if model_id != preprocessing.model_id:
+        advised, advice = changes.promotion_advice(
+            feature_drift, segment_profiles, build.settings.model.min_segment_share, agreement
+        )
     row = {
         "extract": build.source.key,
         "as_of_date": accounts.as_of,

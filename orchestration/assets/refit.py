@@ -13,7 +13,7 @@ from orchestration.build import Build
 from orchestration.releases.release import all_releases
 from orchestration.segments import scenarios
 from orchestration.segments.accounts import Accounts
-from orchestration.segments.candidate import Refit, fit_candidate, identify
+from orchestration.segments.candidate import Predecessor, Refit, fit_candidate, identify
 
 
 @warning
@@ -28,9 +28,8 @@ def preprocessing(build: Build, accounts: Accounts) -> Result:
     """Yeo-Johnson and standardising, fitted on this extract."""
     settings = build.settings.model
     pipeline = fit_preprocessing(accounts.training[list(settings.features)], settings.transform)
-    refit = Refit(
-        *identify(accounts, build.active, _first_unused_id(build)), pipeline, scale(pipeline, accounts.sample)
-    )
+    before = _predecessor(build, accounts)
+    refit = Refit(*identify(accounts, build.active, before), pipeline, scale(pipeline, accounts.sample), before)
     figures = {
         "candidate_model_id": refit.model_id,
         "training_rows": len(accounts.training),
@@ -94,12 +93,7 @@ def candidate_segments(
     kmeans_sweep: dict[int, KMeans],
     clustering_evaluation: sweep.Choice,
 ) -> Result:
-    published, inherited, unused = pd.Series(dtype="Int64"), {}, _first_unused_id(build)
-    if build.current and build.active:
-        published = build.current.table("customer_segments").set_index("account_id").segment_id
-        inherited = build.active.name_keys
-    sampled = kmeans_sweep[clustering_evaluation.k]
-    candidate = fit_candidate(accounts, preprocessing, sampled, published, inherited, unused, build.settings)
+    candidate = fit_candidate(accounts, preprocessing, kmeans_sweep[clustering_evaluation.k], build.settings)
     sizes = candidate.segments.value_counts().reindex(candidate.segment_ids, fill_value=0).to_numpy()
     table = pd.DataFrame(
         {
@@ -107,7 +101,7 @@ def candidate_segments(
             "segment_name": [candidate.names[segment] for segment in candidate.segment_ids],
             "population_size": sizes,
             "population_share": sizes / sizes.sum(),
-            "inherits_id": candidate.segment_ids < unused,
+            "inherits_id": candidate.segment_ids < preprocessing.predecessor.first_unused_id,
             "model_id": preprocessing.model_id,
         }
     )
@@ -145,8 +139,16 @@ def sensitivity_analysis(
     )
 
 
-def _first_unused_id(build: Build) -> int:
-    """Rolled-back releases count too: analysts may have seen their ids."""
-    return 1 + max(
-        (segment for release in all_releases(build.home) for segment in release.manifest["segment_ids"]), default=-1
+def _predecessor(build: Build, accounts: Accounts) -> Predecessor:
+    # Rolled-back releases count too: analysts may have seen their ids.
+    unused = 1 + max(
+        (id_ for release in all_releases(build.home) for id_ in release.manifest["segment_ids"]), default=-1
     )
+    if not (build.current and build.active):
+        return Predecessor(pd.Series(dtype="Int64"), {}, unused)
+    if build.refit:
+        published = build.current.table("customer_segments").set_index("account_id")
+    else:
+        # What this run is about to publish, so that a promotion later gives exactly this candidate.
+        published = build.active.model.assign(accounts.usable)
+    return Predecessor(published.segment_id, build.active.name_keys, unused)

@@ -74,7 +74,9 @@ def names_still_fit(table: pd.DataFrame) -> Finding:
     """The conditions of each segment's name also hold in this extract."""
     outgrown = ", ".join(table.segment_name[~table.name_still_fits])
     advice = "A name stays until the model is refitted; `berka promote` does that."
-    return Finding(not outgrown, "names that still fit", f"outgrown: {outgrown or 'none'}", advice)
+    return Finding(
+        not outgrown, "every name to fit its segment", f"that {outgrown} no longer does" if outgrown else "so", advice
+    )
 
 
 @step("segments", checks=[sizes_add_up, no_segment_has_emptied, names_still_fit])

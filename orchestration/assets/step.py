@@ -87,7 +87,7 @@ STEPS: dict[str, Step] = {}
 def step(
     group: str, checks: Sequence[Check] = (), after: Sequence[str] = (), fits: bool = False
 ) -> Callable[[Callable[..., Result]], Step]:
-    """`after` names steps or dbt models that it depends on without taking their value. With `fits`, it gets the workers."""
+    """`after` names steps or dbt models that it needs without taking their value. `fits` gives it the workers."""
 
     def declare(compute: Callable[..., Result]) -> Step:
         name = compute.__name__

@@ -114,7 +114,7 @@ class Warehouse:
             yield from (self._observe(db, id_, build) for id_ in built if self._is_main_table(id_))
         if problems:
             where = f"The failing rows are in the schema audit of {build.work / DATABASE}."
-            raise DataError("\n\n".join([*problems, where]))
+            raise DataError("\n\n".join([*sorted(problems), where]))
         if len(built) < len(selected):
             raise BuildError(
                 "\n".join(["dbt could not build everything.", *errors, f"Its log is {build.work / 'dbt/dbt.log'}."])

@@ -4,7 +4,7 @@ from typing import Any
 
 from orchestration import features
 from orchestration.cli.query import connect, records
-from orchestration.cli.terminal import paragraph, print_table, standing
+from orchestration.cli.terminal import paragraph, print_table, standing, synthetic_mark
 from orchestration.errors import UsageError
 from orchestration.home import Home
 from orchestration.releases.release import require_release
@@ -28,9 +28,7 @@ def explain(home: Home, release_id: str | None, account: int) -> None:
         profiles = {row["segment_id"]: row for row in records(db, "from segment_profiles")}
     if not history:
         raise UsageError(f"There is no account {account} in release {release.id}.")
-    print(
-        f"Account {account}, as of {release.as_of}{' (SYNTHETIC DATA)' if release.manifest['extract']['is_synthetic'] else ''}"
-    )
+    print(f"Account {account}, as of {release.as_of}{synthetic_mark(release)}")
     if not segment:
         print("It is no longer in the extract.")
     elif segment[0]["segment_id"] is None:
@@ -50,8 +48,8 @@ def _print_segment(row: Row, values: Row, profiles: dict[int, Row], names: list[
     paragraph(
         f"It is in segment {own['segment_id']}, {own['segment_name']} "
         f"({standing(own['is_distinct_group'], own['group_id'], own['stability'])}). That centre is "
-        f"{row['assignment_margin']:.0%} closer than the runner-up, segment {other['segment_id']}, {other['segment_name']}."
-        f"{' The account is dormant.' if row['is_dormant'] else ''}"
+        f"{row['assignment_margin']:.0%} closer than the runner-up, segment {other['segment_id']}, "
+        f"{other['segment_name']}.{' The account is dormant.' if row['is_dormant'] else ''}"
     )
     print()
     rows = [
@@ -63,9 +61,8 @@ def _print_segment(row: Row, values: Row, profiles: dict[int, Row], names: list[
 
 def _print_outliers(row: Row) -> None:
     feature = row["top_robust_deviation_feature"]
-    print(
-        f"\nOutlier signals: {row['outlier_signal_count']} of 4{', a behavioural outlier' if row['is_behavioral_outlier'] else ''}"
-    )
+    outcome = ", a behavioural outlier" if row["is_behavioral_outlier"] else ""
+    print(f"\nOutlier signals: {row['outlier_signal_count']} of 4{outcome}")
     print_table(
         ["signal", "score", "flag"],
         [(name, f"{row[s]:.3f}", "yes" if row[f] else "no") for name, (s, f) in SIGNALS.items()],

@@ -4,8 +4,8 @@ import csv
 import json
 import math
 import sys
-from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 import duckdb
@@ -40,29 +40,28 @@ def records(db: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:
 
 def print_query(home: Home, release_id: str | None, query: str, form: str) -> None:
     release = require_release(home, release_id)
-    if release.manifest["extract"]["is_synthetic"]:
+    if release.is_synthetic:
         note("This release is made from synthetic data.")
     with connect(release) as db:
         try:
-            if not _only_reads(db.extract_statements(query)):
+            if not _only_reads(db, query):
                 raise UsageError("`berka sql` is read-only, and runs one SELECT at a time.")
             {"table": _print_table, "csv": _print_csv, "json": _print_json}[form](db.sql(query))
         except duckdb.Error as error:
             raise UsageError(str(error)) from None
 
 
-def _only_reads(statements: list[duckdb.Statement]) -> bool:
-    # DuckDB turns a PIVOT into statements of its own, which have no text.
-    own = [statement for statement in statements if statement.query]
-    return (
-        bool(statements)
-        and len(own) <= 1
-        and all(s.type == duckdb.StatementType.SELECT for s in [*own, statements[-1]])
-    )
+def _only_reads(db: duckdb.DuckDBPyConnection, query: str) -> bool:
+    kinds = [statement.type for statement in db.extract_statements(query)]
+    if kinds == [duckdb.StatementType.MULTI]:
+        # Any statement with a PIVOT in it has this type. Only one that reads can stand as a subquery.
+        db.extract_statements(f"from ({query.strip().rstrip(';')}\n)")
+        return True
+    return kinds == [duckdb.StatementType.SELECT]
 
 
 def _print_table(result: duckdb.DuckDBPyRelation) -> None:
-    rows = result.fetchmany(TABLE_ROWS + 1)
+    rows = list(islice(result.iter_rows(), TABLE_ROWS + 1))
     print_table(result.columns, rows[:TABLE_ROWS])
     if len(rows) > TABLE_ROWS:
         note(f"Only the first {TABLE_ROWS} rows are shown; --format csv gives all.")
@@ -72,20 +71,15 @@ def _print_csv(result: duckdb.DuckDBPyRelation) -> None:
     safe = without_formulas(result)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(safe.columns)
-    writer.writerows(_rows(safe))
+    writer.writerows(safe.iter_rows())
 
 
 def _print_json(result: duckdb.DuckDBPyRelation) -> None:
     names = result.select("*").columns  # Repeated names get a number, so that no value is lost.
-    objects = (json.dumps(dict(zip(names, map(_plain, row), strict=True)), default=str) for row in _rows(result))
+    objects = (json.dumps(dict(zip(names, map(_plain, row), strict=True)), default=str) for row in result.iter_rows())
     sys.stdout.write("[" + next(objects, ""))
     sys.stdout.writelines(",\n" + text for text in objects)
     print("]")
-
-
-def _rows(result: duckdb.DuckDBPyRelation) -> Iterator[tuple]:
-    while batch := result.fetchmany(10_000):
-        yield from batch
 
 
 def _plain(value: object) -> object:

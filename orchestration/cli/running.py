@@ -135,13 +135,13 @@ def _execute(home: Home, job: str, key: str, **config: object) -> "dg.ExecuteInP
 
         with open_instance(home) as instance:
             result = pipeline.execute(pipeline.build_definitions(home, show), instance, job, key, **config)
-    for check in result.get_asset_check_evaluations():
-        if not check.passed and check.severity.value == "WARN" and check.check_name not in SAID_ELSEWHERE:
-            note(f"Warning: {check.description}\n")
     if errors := pipeline.failures(result):
         raise type(errors[0])(
             "\n\n".join([*dict.fromkeys(map(str, errors)), f"Stopped: nothing was published from {key}."])
         )
+    for check in result.get_asset_check_evaluations():
+        if not check.passed and check.severity.value == "WARN" and check.check_name not in SAID_ELSEWHERE:
+            note(f"Warning: {check.description}\n")
     return result
 
 

@@ -1,7 +1,7 @@
 """`berka status`, and the summary of a release that a run prints."""
 
 from orchestration.cli.query import connect, records
-from orchestration.cli.terminal import paragraph, print_table, standing
+from orchestration.cli.terminal import paragraph, print_table, standing, synthetic_mark
 from orchestration.home import Home
 from orchestration.record import Record
 from orchestration.releases.release import Release, all_releases, current_release
@@ -23,11 +23,12 @@ def print_release(release: Release) -> None:
         (info,), (verdict,) = records(db, "from release_info"), records(db, "from segmentation_verdict")
         segments, drift = records(db, "from segment_profiles"), records(db, "from feature_drift order by psi desc")
     print(
-        f"Release {release.id}{' (SYNTHETIC DATA)' if info['is_synthetic'] else ''}: extract {info['extract']}, "
+        f"Release {release.id}{synthetic_mark(release)}: extract {info['extract']}, "
         f"{info['segmented_accounts']:,} of {info['accounts']:,} accounts segmented"
     )
     print(
-        f"Active model: {info['model_id']}, fitted as of {info['model_as_of_date']}, k = {verdict['selected_k']} ({verdict['k_source']})\n"
+        f"Active model: {info['model_id']}, fitted as of {info['model_as_of_date']}, "
+        f"k = {verdict['selected_k']} ({verdict['k_source']})\n"
     )
     print_segments(segments, "accounts")
     print(f"\nVerdict: {verdict['verdict']}")

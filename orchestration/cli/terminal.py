@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from orchestration.home import Home
+from orchestration.releases.release import Release
 
 
 def note(text: str) -> None:
@@ -37,6 +38,10 @@ def standing(is_distinct_group: bool, group_id: int | None, stability: str | Non
     if stability is None:
         return "too few to judge"
     return f"{'a distinct group' if is_distinct_group else f'part of group {group_id}'}, {stability}"
+
+
+def synthetic_mark(release: Release) -> str:
+    return " (SYNTHETIC DATA)" if release.is_synthetic else ""
 
 
 def open_home(home: Home) -> None:

@@ -29,11 +29,11 @@ def describe_failure(db: DuckDBPyConnection, test: dict, examples: int = EXAMPLE
 def _paragraph(
     file: str, column: str | None, problem: str, remedy: str, count: int, examples: list[tuple], values: list[str]
 ) -> str:
-    (row, value), *more = examples
+    (row, value), *more = [(row, _shown(value) if column else value) for row, value in examples]
     place = ", ".join(filter(None, [file, row and f"row {row}", column and f"column {column}"]))
-    text = f"{place}: {_shown(value) if column else value} {problem}."
+    text = f"{place}: {value} {problem}."
     if more:
-        others = ", ".join(f"row {r} ({_shown(v)})" if r else _shown(v) for r, v in more)
+        others = ", ".join(f"row {r} ({v})" if r else v for r, v in more)
         text += f" {count:,} rows in all; {'next are' if count > len(examples) else 'also'} {others}."
     return f"{text}\n{_with_values(remedy, values)}"
 

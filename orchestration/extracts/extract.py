@@ -38,7 +38,7 @@ class Extract:
 
 
 def register(home: Home, path: Path, cut: date | None = None, known: dict[str, Path] | None = None) -> Extract:
-    """Give the extract at `path` its name: that of the folder or zip, unless another extract that still exists has it."""
+    """Name the extract at `path` after its folder or zip, unless another extract that still exists has that name."""
     record = Record(home)
     known = record.locations() if known is None else known
     # Only the folder above is resolved, so that a link in the landing area keeps its own name.

@@ -19,6 +19,7 @@ from orchestration.settings import Settings, TableSettings
 
 SHEET_ROWS = 1_048_576
 DATABASE = "work.duckdb"
+OTHER_ENCODING = 'encoding = "cp1250"  # or "utf-16", "latin-1", ...'
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def load_extract(found: Found, settings: Settings, cut: date | None, work: Path)
 def read_table(table: Table, file: File, settings: TableSettings) -> Iterator[pa.Table]:
     """Batches with the described columns, under their usual names."""
     columns = Columns(file.name, table, settings.columns)
-    help_text = f'Save it as UTF-8, or name its encoding in berka.toml:\n[tables.{table.name}]\nencoding = "cp1250"  # or "utf-16", ...'
+    help_text = f"Save it as UTF-8, or name its encoding in berka.toml:\n[tables.{table.name}]\n{OTHER_ENCODING}"
     with open_rows(file, settings.encoding, columns.find_header, help_text) as rows:
         positions = columns.positions(rows.header)
         for batch in rows.batches:
@@ -67,7 +68,7 @@ def _schema(table: Table) -> pa.Schema:
 
 def _copy(table: Table, file: File | None, settings: TableSettings, target: Path) -> Loaded:
     count = last_row = 0
-    # Parquet, because DuckDB writes text to its own format at half the speed. One batch is written while the next is read.
+    # Parquet, because DuckDB stores text at half the speed. One batch is written while the next is read.
     with (
         pq.ParquetWriter(
             target, _schema(table), write_statistics=["source_row"], dictionary_pagesize_limit=65_536

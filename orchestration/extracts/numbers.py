@@ -56,15 +56,14 @@ class _Reader:
 
     def column(self, position: int) -> pa.ChunkedArray:
         text = sql.name(str(position))
+        words = sql.macros().to_text(text)
         if position not in self.votes:
-            return self._select(sql.macros().to_text(text))[0]
+            return self._select(words)[0]
         leaning = self.votes[position] or sum(self.votes.values())
         mark = "." if leaning > 0 else "," if leaning < 0 else self.usual_mark
         number = sql.macros().to_number(text, sql.literal(mark) if mark else "null", "double")
         flag = f"case upper(trim({text})) when 'TRUE' then 1 when 'FALSE' then 0 end"
-        parsed = self._select(
-            f"coalesce({number}, {flag}) as number, case when number is null then {sql.macros().to_text(text)} end, source_row"
-        )
+        parsed = self._select(f"coalesce({number}, {flag}) as number, if(number is null, {words}, null), source_row")
         numbers, others = parsed[0], parsed.filter(parsed[1].is_valid())
         if not len(others):
             return numbers.cast(pa.bool_()) if self._select(f"count({flag}) > 0")[0][0].as_py() else numbers
@@ -78,7 +77,7 @@ class _Reader:
                 f"{place}: {value[:60]!r} is not a number as the rest of the column writes them ({len(others):,} such "
                 "values). Correct or empty them, or leave the column out with --columns."
             )
-        return self._select(sql.macros().to_text(text))[0]
+        return self._select(words)[0]
 
     def _select(self, columns: str) -> pa.Table:
         return self.db.sql(f"select {columns} from texts").to_arrow_table()

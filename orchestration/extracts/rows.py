@@ -15,6 +15,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.delimited import MAX_LINE, Header, Lines, numbered, read_delimited
@@ -117,13 +118,11 @@ def _splits(head: list[str]) -> list[Head]:
 
 def _sheet_as_text(name: str, stream: IO[bytes], find_header: FindHeader) -> IO[str]:
     """The one sheet that holds the table. Two would mean that its rows go on, or that we have to guess."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     open_zip(stream, name)
     stream.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(stream)
-        sheets = {n: _as_text(book.get_sheet_by_name(n).to_python(skip_empty_area=False)) for n in book.sheet_names}
+        sheets = {n: _as_text(book.get_sheet_by_name(n, load_merged_cells=False)) for n in book.sheet_names}
     except CalamineError:
         raise zipfile.BadZipFile from None
     fitting = [sheet for sheet, text in sheets.items() if _has_header(text, name, find_header)]
@@ -134,7 +133,8 @@ def _sheet_as_text(name: str, stream: IO[bytes], find_header: FindHeader) -> IO[
     return io.StringIO(sheets[fitting[0]] if fitting else max(sheets.values(), key=len), newline=None)
 
 
-def _as_text(rows: list[list[Any]]) -> str:
+def _as_text(sheet: CalamineSheet) -> str:
+    rows = sheet.to_python(skip_empty_area=False)  # With the empty rows above, so that rows keep their numbers.
     text = io.StringIO()
     csv.writer(text, delimiter="\t").writerows([_cell(value) for value in row] for row in rows)
     return text.getvalue()

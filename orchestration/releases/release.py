@@ -38,6 +38,10 @@ class Release:
         return date.fromisoformat(self.manifest["extract"]["as_of_date"])
 
     @property
+    def is_synthetic(self) -> bool:
+        return self.manifest["extract"]["is_synthetic"]
+
+    @property
     def table_names(self) -> list[str]:
         return [name.removesuffix(".parquet") for name in self.manifest["checksums"] if _is_table(name)]
 

@@ -44,6 +44,6 @@ def _link(path: Path, target: Path) -> None:
     new.unlink(missing_ok=True)
     new.symlink_to(target)
     if path.exists() and not path.is_symlink():
-        # A copy of the home that followed the links, or a database that an analyst made too early. It may hold their work.
+        # From a copy of the home that followed the links, or made by an analyst too early. It may hold their work.
         path.rename(path.with_name(f"{path.name}.set-aside-{time.time_ns()}"))
     new.replace(path)

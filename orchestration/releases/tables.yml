@@ -311,7 +311,7 @@ tables:
       candidate_model_id: *candidate
       candidate_k_explanation: How the candidate's k was chosen.
       candidate_agreement: The share of segmented accounts to which the candidate gives their published id.
-      promotion_advised: Drift or a shrunken segment speaks for the candidate.
+      promotion_advised: Drift, a shrunken segment or a name that no longer fits speaks for the candidate.
       promotion_advice: Why, or why not.
       release_id: The release.
       published_at: When it was written, in UTC.

@@ -12,7 +12,7 @@ Figure = dict[str, Any]
 
 INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
 DIVERGING = [[0, "#2166ac"], [0.5, "#f7f7f7"], [1, "#b35806"]]
-SEQUENTIAL = [[0, "#f7f7f7"], [1, "#3e4c59"]]
+SEQUENTIAL = [[0, "#f7f7f7"], [1, "#829ab1"]]
 
 
 def figure(traces: list[dict], x: str = "", y: str = "", height: int = 250, **layout: Any) -> Figure:
@@ -26,7 +26,7 @@ def figure(traces: list[dict], x: str = "", y: str = "", height: int = 250, **la
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
         "showlegend": False,
-        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "itemsizing": "constant"},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
     }
     return {"data": traces, "layout": defaults | layout}
 
@@ -69,7 +69,14 @@ def rule(axis: str, at: float, label: str = "", colour: str = GREY) -> dict:
 def categories(labels: Iterable[object], width: int, **more: Any) -> dict:
     """An axis of positions 0, 1, ... with these labels, which may then repeat or look like numbers."""
     ticks = [text(label, width) for label in labels]
-    return {"tickvals": list(range(len(ticks))), "ticktext": ticks, "showgrid": False, "ticks": "", **more}
+    return {
+        "tickvals": list(range(len(ticks))),
+        "ticktext": ticks,
+        "showgrid": False,
+        "ticks": "outside",
+        "tickcolor": "white",
+        **more,
+    }
 
 
 def heat_map(table: pd.DataFrame, form: str, limit: float | None = None, label_width: int = 14) -> Figure:

@@ -29,7 +29,7 @@ def correlations(s: Subject) -> Figure:
     lower = pairs.pivot(index="feature_b", columns="feature_a", values="spearman").reindex(
         index=names[1:], columns=names[:-1]
     )
-    return heat_map(_labelled(s, lower).rename(columns=lambda name: s.feature(name).label), ".2f", limit=1)
+    return heat_map(_labelled(s, lower).rename(columns=lambda name: s.feature(name).label), "z.2f", limit=1)
 
 
 def variance(s: Subject) -> Figure:
@@ -55,7 +55,7 @@ def variance(s: Subject) -> Figure:
 
 def loadings(s: Subject) -> Figure:
     table = s.tables["pca_loadings"].pivot(index="feature", columns="component", values="loading").loc[s.raw.columns]
-    return heat_map(_labelled(s, table.iloc[:, :MOST_COMPONENTS]).add_prefix("PC "), "+.2f", limit=1)
+    return heat_map(_labelled(s, table.iloc[:, :MOST_COMPONENTS]).add_prefix("PC "), "+z.2f", limit=1)
 
 
 def _labelled(s: Subject, table: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ SIGNALS = ["Far from its centre", "Between groups", "Extreme in one feature", "E
 
 
 def centres(s: Subject) -> Figure:
-    return heat_map(s.centres.rename(index=s.names, columns=lambda name: s.feature(name).label).T, "+.1f", limit=2.5)
+    return heat_map(s.centres.rename(index=s.names, columns=lambda name: s.feature(name).label).T, "+z.1f", limit=2.5)
 
 
 def services(s: Subject) -> Figure:
@@ -99,7 +99,7 @@ def migration(s: Subject) -> Figure:
     table = s.tables["segment_migration"]
     ends = {}
     for side, absent in (("from", "new"), ("to", "gone")):
-        outside = np.where(table.movement == absent, absent.capitalize(), "Not segmented")
+        outside = np.where(table.movement == absent, "Opened since" if absent == "new" else "Gone", "Not segmented")
         ends[side] = table[f"{side}_segment_name"].fillna(pd.Series(outside, index=table.index))
         ends[f"{side}_colour"] = [
             GREY if pd.isna(segment) else s.colour(segment) for segment in table[f"{side}_segment_id"]
@@ -143,4 +143,6 @@ def _scatter(s: Subject, points: np.ndarray, segments: np.ndarray, x: str, y: st
                 "hoverinfo": "name",
             }
         )
-    return figure(traces, x, y, height=480, showlegend=True)
+    chart = figure(traces, x, y, height=480, showlegend=True)
+    chart["layout"]["legend"]["itemsizing"] = "constant"
+    return chart

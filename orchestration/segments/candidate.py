@@ -23,6 +23,15 @@ from orchestration.settings import Settings
 
 
 @dataclass(frozen=True)
+class Predecessor:
+    """What the candidate's segments inherit their ids and names from."""
+
+    segments: pd.Series
+    name_keys: dict[int, str]
+    first_unused_id: int
+
+
+@dataclass(frozen=True)
 class Refit:
     """The start of a candidate: its identity, which is known before any fit, and its space."""
 
@@ -31,6 +40,7 @@ class Refit:
     pipeline: Pipeline
     scaled: np.ndarray
     """The sample that the sweeps use."""
+    predecessor: Predecessor
 
 
 @dataclass(frozen=True)
@@ -43,33 +53,26 @@ class Candidate:
     names: dict[int, str]
 
 
-def identify(accounts: Accounts, active: NamedModel | None, first_unused: int) -> tuple[str, str]:
+def identify(accounts: Accounts, active: NamedModel | None, predecessor: Predecessor) -> tuple[str, str]:
     """The candidate's id and fingerprint. A refit on the active model's own data and settings is that model."""
-    rows = pd.util.hash_pandas_object(accounts.usable[list(accounts.settings.features)].astype(float))
     fitting = accounts.settings.model_dump(exclude={"tsne", "tsne_perplexity", "stability_seeds", "stability_starts"})
-    fingerprint = package.digest(int(rows.to_numpy().sum()), fitting)
+    fingerprint = package.digest(_hash(accounts.usable[list(accounts.settings.features)]), fitting)
     if active and active.fingerprint == fingerprint:
         return active.model.model_id, fingerprint
-    return package.digest(fingerprint, active and active.model.model_id, first_unused)[:10], fingerprint
+    return package.digest(fingerprint, _hash(predecessor.segments.dropna()), predecessor.first_unused_id)[
+        :10
+    ], fingerprint
 
 
-def fit_candidate(
-    accounts: Accounts,
-    refit: Refit,
-    sampled: KMeans,
-    published: pd.Series,
-    inherited: Mapping[int, str],
-    first_unused: int,
-    settings: Settings,
-) -> Candidate:
-    """`published` are the last release's segments, and `inherited` the keys of their names."""
+def fit_candidate(accounts: Accounts, refit: Refit, sampled: KMeans, settings: Settings) -> Candidate:
+    before = refit.predecessor
     kmeans = final_centres(sampled, scale(refit.pipeline, accounts.training))
     labels = pd.Series(kmeans.predict(scale(refit.pipeline, accounts.usable)), index=accounts.usable.index)
-    ids = inherit_ids(labels, kmeans.n_clusters, published, first_unused, settings.model.match_jaccard)
+    ids = inherit_ids(labels, kmeans.n_clusters, before.segments, before.first_unused_id, settings.model.match_jaccard)
     segments = pd.Series(ids[labels], index=labels.index)
     centres = pd.DataFrame(kmeans.cluster_centers_, index=ids, columns=list(settings.model.features)).sort_index()
     training = accounts.training
-    keys, names = name_segments(training, segments[training.index], centres, settings.names, inherited)
+    keys, names = name_segments(training, segments[training.index], centres, settings.names, before.name_keys)
     return Candidate(kmeans_at(centres.to_numpy()), centres.index.to_numpy(), segments, keys, names)
 
 
@@ -90,7 +93,7 @@ def name_segments(
 def naming_statistics(
     frame: pd.DataFrame, segments: pd.Series, rules: Mapping[str, NameRule]
 ) -> tuple[pd.DataFrame, pd.Series]:
-    wanted = {part.statistic for rule in rules.values() for part in (rule, *rule.only_if)}
+    wanted = {statistic for rule in rules.values() for statistic in rule.statistics}
     medians, rates = ([name for name in features.catalogue() if kind + name in wanted] for kind in ("median_", "rate_"))
     frame = frame.reindex(columns=list({*medians, *rates}))  # A model's training data lacks features added since.
     return profiles.statistics(frame, segments, medians, rates), profiles.portfolio(frame, medians, rates)
@@ -128,3 +131,7 @@ def definition_changes(active: dict[str, Any], today: dict[str, Any]) -> str | N
 
 def _shown(value: object) -> str:
     return "not pinned" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
+
+
+def _hash(values: pd.DataFrame | pd.Series) -> int:
+    return int(pd.util.hash_pandas_object(values.astype(float)).to_numpy().sum())

@@ -47,17 +47,18 @@ def migration_table(
 
 
 def promotion_advice(
-    is_candidate: bool, drift: pd.DataFrame, shrunken: list[str], agreement: float
+    drift: pd.DataFrame, profiles: pd.DataFrame, min_share: float, agreement: float
 ) -> tuple[bool, str]:
-    if is_candidate:
-        return False, "The model was fitted on this extract, so there is no other candidate."
-    drifting = drift.feature[drift.status != "ok"].tolist()
+    drifting, shrunken = drift.feature[drift.status != "ok"].tolist(), shrunken_segments(profiles, min_share)
     reasons = [f"{', '.join(drifting)} {'has' if len(drifting) == 1 else 'have'} drifted"] if drifting else []
     reasons += [f"“{name}” has nearly emptied" for name in shrunken]
+    reasons += [
+        f"the name “{n}” no longer fits" for n in profiles.segment_name[~profiles.name_still_fits] if n not in shrunken
+    ]
     effect = f"The candidate would move {1 - agreement:.0%} of the segmented accounts."
     if reasons:
         return True, f"Consider `berka promote`: {', and '.join(reasons)}. {effect}"
-    return False, f"Keep the active model: no feature has drifted and no segment has emptied. {effect}"
+    return False, f"Keep the active model: no feature has drifted, and every segment still holds. {effect}"
 
 
 def shrunken_segments(profiles: pd.DataFrame, min_share: float) -> list[str]:

@@ -5,8 +5,6 @@ import pandas as pd
 from ml.settings import NameRule
 from orchestration import features
 
-NO_BASIS = "A segment describes past behaviour, and is no basis for eligibility decisions or adverse treatment."
-
 
 def describe(segment: pd.Series, portfolio: pd.Series, rule: NameRule | None) -> dict[str, str]:
     composed = {
@@ -17,14 +15,16 @@ def describe(segment: pd.Series, portfolio: pd.Series, rule: NameRule | None) ->
     empty = "No account is in this segment now."
     return {
         **{name: write(segment, portfolio) if segment.population_size else empty for name, write in composed.items()},
-        "possible_business_relevance": (rule and rule.relevance) or "None is catalogued; see its defining features.",
-        "limitations": f"{rule.limitations if rule else ''} {NO_BASIS}".strip(),
+        "possible_business_relevance": (rule and rule.relevance)
+        or "The catalogue has no entry for it; see its defining features.",
+        "limitations": (rule and rule.limitations) or "Its name only restates its defining features.",
     }
 
 
 def _transactions(segment: pd.Series, portfolio: pd.Series) -> str:
+    activity = _beside("transactions_per_observed_month", segment, portfolio, " transactions a month")
     return (
-        f"The median account makes {_beside('transactions_per_observed_month', segment, portfolio, ' transactions a month')}, "
+        f"The median account makes {activity}, "
         f"with an average inflow of {_beside('average_inflow', segment, portfolio)}. Cash deposits are "
         f"{segment.median_cash_deposit_share:.0%} of its operations, and cash withdrawals "
         f"{segment.median_cash_withdrawal_share:.0%}."
@@ -37,8 +37,8 @@ def _balances(segment: pd.Series, portfolio: pd.Series) -> str:
         f"is overdrawn after {features.in_words(share, 'share')} of its transactions" if share else "is never overdrawn"
     )
     return (
-        f"It keeps an average balance of {_beside('average_balance', segment, portfolio)}, which varies by "
-        f"{_beside('balance_std', segment, portfolio)}, and {overdrawn}."
+        f"The median account keeps an average balance of {_beside('average_balance', segment, portfolio)}, "
+        f"which varies by {_beside('balance_std', segment, portfolio)}, and {overdrawn}."
     )
 
 
@@ -46,7 +46,9 @@ def _services(segment: pd.Series, portfolio: pd.Series) -> str:
     rates = pd.Series({features.labels()[flag]: segment[f"rate_{flag}"] for flag in features.flags()})
     common = ", ".join(f"{label} ({rate:.0%})" for label, rate in rates[rates >= 0.05].nlargest(3).items())
     count = _beside("service_diversity", segment, portfolio, f" of {len(rates)} services")
-    return f"It uses {count}. " + (f"Most common: {common}." if common else "No service reaches 5% of the accounts.")
+    return f"The median account uses {count}. " + (
+        f"Most common: {common}." if common else "No service reaches 5% of the accounts."
+    )
 
 
 def _beside(feature: str, segment: pd.Series, portfolio: pd.Series, noun: str = "") -> str:

@@ -41,7 +41,7 @@ flows as (
         sum(overdrawn) as overdrawn,
         count(distinct operation) as operation_diversity,
         count(distinct nullif(purpose, 'unspecified')) as purpose_diversity,
-        count(distinct (operation, purpose)) as transaction_diversity,
+        count(distinct row(operation, purpose)) as transaction_diversity,
         -- Interest has no operation, and would dilute the shares of small accounts.
         sum(n) filter (where operation is not null) as operations,
         sum(if(operation = 'cash_deposit', n, 0)) as cash_deposits,
@@ -81,8 +81,8 @@ spreads as (
     from balances
 ),
 
-salaries as (
-    select distinct account_id
+salary_senders as (
+    select account_id
     from transactions
     where
         operation = 'incoming_transfer' and purpose = 'unspecified'
@@ -92,6 +92,10 @@ salaries as (
         count(distinct date_trunc('month', transaction_date)) >= 3
         and avg(amount) >= 10000
         and round(stddev_pop(amount) / avg(amount), 12) <= 0.25
+),
+
+salaries as (
+    select distinct account_id from salary_senders
 ),
 
 cards as (

@@ -3,12 +3,20 @@ with typed as (
 ),
 
 -- From bronze, so that a problem in accounts or dispositions does not keep this table's problems from being reported.
+disp as (
+    {{ typed('disp', only=['client_id', 'account_id']) }}
+),
+
+account as (
+    {{ typed('account', only=['account_id', 'date']) }}
+),
+
 first_accounts as (
     select
         disp.client_id,
         min(account.date) as opened_date
-    from ({{ typed('disp') }}) as disp
-    inner join ({{ typed('account') }}) as account on disp.account_id = account.account_id
+    from disp
+    inner join account on disp.account_id = account.account_id
     group by disp.client_id
 ),
 

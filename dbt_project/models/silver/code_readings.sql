@@ -3,11 +3,17 @@ with texts as (
 ),
 
 spellings as (
-    select field, code, meaning, 1 as priority from {{ source('run', 'own_codes') }}
+    select
+        *,
+        1 as priority
+    from {{ source('run', 'own_codes') }}
     union all
-    select field, code, meaning, 2 as priority from {{ ref('codes') }}
-    union all
-    select field, meaning as code, meaning, 3 as priority from {{ ref('codes') }}
+    select
+        field,
+        unnest([code, meaning]) as code,
+        meaning,
+        unnest([2, 3]) as priority
+    from {{ ref('codes') }}
 ),
 
 meanings as (

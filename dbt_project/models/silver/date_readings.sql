@@ -19,4 +19,8 @@ select
     readings.has_century,
     {{ to_text('texts.written') }} is not null as is_given
 from texts
-left join readings using (table_name, column_name, written)
+left join readings
+    on
+        texts.table_name = readings.table_name
+        and texts.column_name = readings.column_name
+        and texts.written = readings.written

@@ -38,8 +38,8 @@ gaps as (
 )
 
 select {{ problem(
-    'trans', 'gaps.source_row', 'balance', "'account ' || gaps.account_id || ' is off by ' || gaps.gap::double",
-    sentence('does not match the sum of the account\'s transactions, so some are missing'),
+    'trans', 'gaps.source_row', none, "'account ' || gaps.account_id || ' is off by ' || gaps.gap::double",
+    sentence('between its last balance and the sum of its transactions, so some are missing'),
     sentence('Export the whole history of every account.')) }}
 from gaps
 cross join slack

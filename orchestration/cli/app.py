@@ -1,0 +1,218 @@
+"""The `berka` command: its options and help. Each command imports its work only when it runs, to start quickly."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from orchestration.errors import DataError, UsageError
+from orchestration.home import Home
+
+app = typer.Typer(
+    help="Turn a bank's extract into account segments, and say whether they are real.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+HomeOption = Annotated[Path | None, typer.Option("--home", help="The home. Default: $BERKA_HOME, else ./data.")]
+AsOf = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Cut the extract at this date.")]
+Output = Annotated[Path, typer.Option("--output", "-o", help="A .csv or .parquet file to write.")]
+Scheduler = Annotated[str, typer.Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler's cluster.")]
+Encoding = Annotated[str, typer.Option(help="The file's encoding, such as cp1250.")]
+Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, where the numbers do not tell.")]
+ReleaseOption = Annotated[
+    str | None, typer.Option("--release", metavar="ID", help="An earlier release's id or number.")
+]
+
+
+@app.callback(invoke_without_command=True)
+def options(
+    home: HomeOption = None, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    if home:
+        os.environ["BERKA_HOME"] = str(home)
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("berka-pipeline"))
+        raise typer.Exit
+
+
+@app.command()
+def demo(
+    home: Annotated[Path, typer.Option(help="A new folder, or an earlier demo's.")] = Path("berka-demo"),
+) -> None:
+    """Run everything on a generated extract, in a home of its own."""
+    from orchestration.cli.running import demo
+
+    demo(Home.locate(home))
+
+
+@app.command()
+def run(
+    extract: Annotated[
+        str | None, typer.Argument(help="A folder or zip. Default: every new extract in the landing area.")
+    ] = None,
+    as_of: AsOf = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Publish with a model fitted on this extract.")] = False,
+    scheduler: Scheduler = "",
+    home: HomeOption = None,
+) -> None:
+    """Build, check and publish an extract."""
+    from orchestration.cli.running import run
+
+    run(Home.locate(home), extract, as_of, refit, scheduler)
+
+
+@app.command()
+def features(
+    extract: Annotated[str, typer.Argument(help="A folder or zip.")],
+    output: Output,
+    as_of: AsOf = None,
+    home: HomeOption = None,
+) -> None:
+    """Build and check the features, and write them to a file."""
+    from orchestration.cli.running import features
+
+    features(Home.locate(home), extract, as_of, output)
+
+
+@app.command()
+def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000, home: HomeOption = None) -> None:
+    """Start the Dagster UI and daemon on 127.0.0.1."""
+    from orchestration.cli.ui import serve
+
+    serve(Home.locate(home), port)
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(help="A SELECT over the gold tables; SHOW TABLES lists them.")],
+    form: Annotated[Literal["table", "csv", "json"], typer.Option("--format")] = "table",
+    release: ReleaseOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Query a release, whoever else has it open."""
+    from orchestration.cli.query import print_query
+
+    print_query(Home.locate(home), release, query, form)
+
+
+@app.command()
+def explain(
+    account: Annotated[int, typer.Argument(help="An account_id.")],
+    release: ReleaseOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Say why an account is in its segment."""
+    from orchestration.cli.explain import explain
+
+    explain(Home.locate(home), release, account)
+
+
+@app.command()
+def status(home: HomeOption = None) -> None:
+    """Show releases, the active model, verdict, drift and last failure."""
+    from orchestration.cli.status import status
+
+    status(Home.locate(home))
+
+
+@app.command()
+def promote(scheduler: Scheduler = "", home: HomeOption = None) -> None:
+    """Publish the current features with the candidate model."""
+    from orchestration.cli.running import promote
+
+    promote(Home.locate(home), scheduler)
+
+
+@app.command()
+def rollback(home: HomeOption = None) -> None:
+    """Return to the previous release and its model."""
+    from orchestration.cli.upkeep import rollback
+
+    rollback(Home.locate(home))
+
+
+@app.command()
+def prune(home: HomeOption = None) -> None:
+    """Remove the work databases. Releases stay."""
+    from orchestration.cli.upkeep import prune
+
+    prune(Home.locate(home))
+
+
+@app.command()
+def score(
+    table: Annotated[Path, typer.Argument(metavar="FEATURES", help="CSV, Parquet or xlsx with the model's features.")],
+    output: Output,
+    encoding: Encoding = "utf-8-sig",
+    decimal: Decimal = None,
+    home: HomeOption = None,
+) -> None:
+    """Give new accounts segments and outlier flags by the active model."""
+    from orchestration.cli.score import score
+
+    score(Home.locate(home), table, output, encoding, decimal)
+
+
+@app.command()
+def assess(
+    table: Annotated[Path, typer.Argument(help="CSV, Parquet or xlsx.")],
+    columns: Annotated[list[str] | None, typer.Option(metavar="A,B,...", help="Default: every numeric column.")] = None,
+    id_column: Annotated[
+        str | None, typer.Option("--id", metavar="COLUMN", help="A column to leave out as an id.")
+    ] = None,
+    k: Annotated[int | None, typer.Option(min=2, max=50, help="Pin the number of segments.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML report.")] = None,
+    encoding: Encoding = "utf-8-sig",
+    decimal: Decimal = None,
+    scheduler: Scheduler = "",
+) -> None:
+    """Say whether any table of numbers has real groups."""
+    from orchestration.cli.assess import Request, assess_file
+
+    assess_file(Request(table, columns or [], id_column, k, encoding, decimal, scheduler), as_json, report)
+
+
+@app.command()
+def generate(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    accounts: Annotated[int, typer.Option(min=1, help="Each has about 230 transactions.")] = 4500,
+    seed: Annotated[int, typer.Option(min=0)] = 42,
+    start_year: Annotated[int, typer.Option(min=1970, help="The first of the bank's six years.")] = 1993,
+    until: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="An earlier snapshot of the same bank.")
+    ] = None,
+) -> None:
+    """Write a synthetic extract of any size."""
+    from orchestration.cli.upkeep import generate
+
+    generate(folder, accounts, seed, start_year, until)
+
+
+@app.command()
+def fetch(
+    url: Annotated[str | None, typer.Option(help="A mirror that has the same files.")] = None, home: HomeOption = None
+) -> None:
+    """Download the public Berka files into the landing area."""
+    from orchestration.cli.upkeep import fetch
+
+    fetch(Home.locate(home), url)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="berka")
+    except (DataError, UsageError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        print(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}", file=sys.stderr)
+        sys.exit(1)
