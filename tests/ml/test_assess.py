@@ -1,0 +1,109 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from joblib import parallel_config
+
+from ml.assess import assess
+from ml.errors import DataError
+from ml.nulls import null_comparison
+from ml.settings import EvidenceSettings, FitSettings
+from ml.stability import segment_stability
+from ml.sweep import fit_kmeans
+from tests.verdict_tables import TABLES
+
+QUICK = {
+    "fit": FitSettings(kmeans_starts=5, max_k=5),
+    "evidence": EvidenceSettings(null_draws=3, subsamples=5, starts=2),
+}
+
+
+@pytest.mark.parametrize("verdict", TABLES)
+def test_each_verdict_is_reached_and_explained_in_two_or_three_sentences(verdict):
+    frame, k, groups = TABLES[verdict]
+    result = assess(frame, k=k)
+    assert (result.verdict, result.distinct_groups) == (verdict, groups)
+    assert 2 <= result.explanation.count(". ") + 1 <= 3
+    assert "Euclidean distance on Yeo-Johnson" in result.explanation
+    assert result.segments.group_id.nunique() == groups
+
+
+def test_groups_that_the_segments_do_not_follow_are_mentioned():
+    result = assess(TABLES["distinct"][0], k=2, **QUICK)
+    assert "the data has 8 separated groups, which these segments do not follow" in result.explanation
+
+
+def test_a_large_table_without_groups_still_has_none_and_every_row_is_assigned():
+    result = assess(pd.DataFrame(np.random.default_rng(0).gamma(2, size=(100_000, 4))), **QUICK)
+    assert result.distinct_groups == 1
+    assert result.summary.sample_size[0] == 5000
+    assert result.labels.count() == result.segments.population_size.sum() == 100_000
+
+
+def test_row_order_and_workers_change_nothing_and_the_input_is_untouched():
+    frame = TABLES["continuum"][0]
+    before, first = frame.copy(), assess(frame, **QUICK)
+    with parallel_config("loky", n_jobs=2):
+        second = assess(frame.sample(frac=1, random_state=0), **QUICK)
+    assert first.to_dict() == second.to_dict()
+    pd.testing.assert_series_equal(first.labels, second.labels.sort_index())
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_it_says_what_it_left_out_and_why():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"paid": rng.normal(size=200), "income": rng.choice(10**6, 200, replace=False)})
+    frame = frame.assign(
+        customerId=rng.integers(0, 999, 200),
+        line=range(200),
+        town="Brno",
+        one=1,
+        member=frame.paid > 0,
+        blank=np.nan,
+        joined=pd.Timestamp("2020-01-01"),
+        code=rng.random(200),
+    )
+    frame.loc[:2, "paid"] = [np.nan, np.inf, np.nan]
+    found = json.loads(json.dumps(assess(frame, id_column="code", **QUICK).to_dict(), allow_nan=False))
+    assert (found["columns"], found["rows"], found["rows_left_out"]) == (["paid", "income"], 197, 3)
+    assert found["columns_left_out"] == {
+        **dict.fromkeys(["customerId", "line", "code"], "an id"),
+        **{"town": "text", "one": "constant", "member": "true or false", "blank": "empty", "joined": "a date"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (pd.DataFrame({"a": ["x", "y"] * 50}), {}, r"no column of numbers.*a \(text\)"),
+        (pd.DataFrame({"a": np.linspace(0, 1, 20)}), {}, "Only 20 of 20 rows"),
+        (pd.DataFrame({"a": [0.5, 1] * 50}), {"columns": ["b"]}, "no column 'b'"),
+        (pd.DataFrame({"a": ["x", "y"] * 50}), {"columns": ["a"]}, "does not hold numbers"),
+        (pd.DataFrame(np.random.default_rng(0).random((60, 101))), {}, "the limit is 100"),
+    ],
+)
+def test_an_unusable_table_is_refused_with_its_reason(frame, options, message):
+    with pytest.raises(DataError, match=message):
+        assess(frame, **options)
+
+
+@pytest.mark.parametrize("columns", [{"a": [0.0, 1.5] * 40}, {"a": np.linspace(0, 1, 80)}, {"a": [0.0] * 79 + [2.5]}])
+def test_degenerate_tables_have_no_groups(columns):
+    assert assess(pd.DataFrame(columns), **QUICK).distinct_groups == 1
+
+
+def test_only_the_copula_null_explains_correlated_columns():
+    scaled = TABLES["continuum"][0].to_numpy()
+    inertias = {k: fit_kmeans(scaled, k, 5, 0).inertia_ for k in (2, 3)}
+    beaten = null_comparison(scaled, inertias, EvidenceSettings(), 0).groupby("null_model").beats_null.agg(list)
+    assert beaten.to_dict() == {"uniform": [True, True], "shuffle": [True, True], "copula": [False, False]}
+
+
+def test_stability_is_perfect_for_islands_and_at_chance_for_random_labels():
+    islands = np.repeat(20 * np.eye(4), 100, axis=0) + np.random.default_rng(0).normal(size=(400, 4))
+    true = segment_stability(islands, np.repeat([0, 1, 5, 6], 100), EvidenceSettings(), 0)
+    assert (true[["coassignment", "jaccard"]] == 1).all(axis=None)
+    arbitrary = segment_stability(islands, np.arange(400) % 4, EvidenceSettings(), 0)
+    assert arbitrary.coassignment.tolist() == pytest.approx(arbitrary.coassignment_chance.tolist(), abs=0.02)
+    assert (arbitrary.stability == "unstable").all()

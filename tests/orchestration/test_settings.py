@@ -1,0 +1,42 @@
+import pytest
+
+from orchestration.home import Home
+from orchestration.settings import Settings, load_settings
+from tests.support import berka
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[model]\nkk = 3", "there is no setting model.kk"),
+        ("[model]\nk = 1", "model.k: Input should be greater than or equal to 2 (got 1)"),
+        ("[model]\nfeatures = ['average_inflw']", "'average_inflw' is not a known feature; try average_inflow"),
+        ("[model]\nfeatures = ['age']", "'age' is not a known feature"),
+        ("[model\n", "not valid TOML"),
+        ("[tables.trans]\nabsent = true", "trans cannot be absent"),
+        ("[tables.cards]\nabsent = true", "'cards' is not a known table"),
+        ("[tables.trans.columns]\nsum = 'x'", "'sum' is not a known column of trans"),
+        ("[input]\nencoding = 'czech'", "there is no encoding 'czech'"),
+        ("[codes.direction]\nX = 'other'", "try inflow, outflow"),
+        ("[names.pension]\nname = 'New accounts'", "the same name"),
+        ("[names.mine]\nname = 'Mine'", "names.mine.statistic: Field required"),
+        ("[automation]\ntimezone = 'Prague'", "Europe/Prague"),
+    ],
+)
+def test_a_wrong_setting_is_named_with_its_remedy(tmp_path, text, said):
+    (tmp_path / "berka.toml").write_text(text)
+    message = berka("run", home=tmp_path).failed(2)
+    assert "berka.toml" in message
+    assert said in message
+
+
+def test_a_file_saved_by_notepad_is_read_and_a_table_inherits_from_input(tmp_path):
+    text = "\ufeff[input]\r\nencoding = 'cp1250'\r\n[tables.loan]\r\ndate_order = 'dmy'\r\n"
+    (tmp_path / "berka.toml").write_bytes(text.encode())
+    loan = load_settings(Home(tmp_path)).table("loan")
+    assert (loan.encoding, loan.date_order) == ("cp1250", "dmy")
+
+
+def test_only_settings_that_change_a_release_change_its_digest():
+    assert Settings(resources={"workers": 1}, automation={"cron": "0 1 * * *"}).digest == Settings().digest
+    assert Settings(names={"pension": {"name": "Retired"}}).digest != Settings().digest

@@ -1,0 +1,163 @@
+"""What tests share: running `berka`, querying a home, and editing extracts."""
+
+import io
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import pandas as pd
+import psutil
+import pytest
+
+from orchestration.cli.app import main
+
+BERKA = Path(sys.executable).with_name("berka")
+CHECKOUT = Path(__file__).parents[1]
+TABLES = ["account", "card", "client", "disp", "district", "loan", "order", "trans"]
+
+# Fewer starts and draws, for tests that are about the pipeline and not about the method.
+QUICK = """
+resources.workers = 1
+outliers.trees = 20
+evidence = { null_draws = 3, subsamples = 5, starts = 2 }
+model.max_k = 6
+model.kmeans_starts = 5
+model.gmm_starts = 1
+model.stability_seeds = [7]
+"""
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    def ok(self):
+        assert self.code == 0, self.err
+        return self.out
+
+    def failed(self, code=1):
+        assert self.code == code, self.out + self.err
+        assert "Traceback" not in self.err
+        return self.err
+
+
+def berka(*arguments, home=None):
+    """In this process, which saves the imports and lets a test break a step."""
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as stop:
+        main(_arguments(arguments, home))
+    return Outcome(stop.value.code, out.getvalue(), err.getvalue())
+
+
+def berka_process(*arguments, home=None, **options):
+    done = subprocess.run([BERKA, *_arguments(arguments, home)], capture_output=True, text=True, timeout=600, **options)
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+@contextmanager
+def background(*command, **options):
+    """A process that ends with the block, together with all its descendants."""
+    process = subprocess.Popen([str(part) for part in command], start_new_session=True, **options)
+    try:
+        yield process
+    finally:
+        family = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+        for member in [process, *family]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        process.wait()
+
+
+def wait_until(condition, what, seconds=240, pause=0.2):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(pause)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def new_home(path, settings=""):
+    path.mkdir(exist_ok=True)
+    (path / "berka.toml").write_text(QUICK + settings, "utf-8")
+    return path
+
+
+def query(home, text):
+    """As an analyst does it."""
+    with duckdb.connect(str(home / "warehouse.duckdb"), read_only=True) as db:
+        return db.execute("use gold").sql(text).df()
+
+
+def current(home):
+    return (home / "current").resolve().name if (home / "current").exists() else None
+
+
+def releases(home):
+    return sorted(path.name for path in (home / "releases").glob("[0-9]*"))
+
+
+def dagster_runs(home):
+    """Oldest first."""
+    from dagster import DagsterInstance
+
+    with DagsterInstance.from_config(str(home / "dagster")) as instance:
+        return instance.get_runs(ascending=True)
+
+
+def last_run_log(home):
+    from dagster import DagsterInstance
+
+    with DagsterInstance.from_config(str(home / "dagster")) as instance:
+        return instance.all_logs(instance.get_runs(limit=1)[0].run_id)
+
+
+def failed_checks(home, severity="ERROR"):
+    """Of the last run, as `asset.check`."""
+    events = [entry.dagster_event for entry in last_run_log(home) if entry.dagster_event]
+    checks = [event.event_specific_data for event in events if event.event_type_value == "ASSET_CHECK_EVALUATION"]
+    return {f"{c.asset_key.path[-1]}.{c.check_name}" for c in checks if not c.passed and c.severity.value == severity}
+
+
+def read_extract(folder):
+    return {name: pd.read_csv(folder / f"{name}.asc", sep=";", dtype=str, keep_default_na=False) for name in TABLES}
+
+
+def write_extract(tables, folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.asc", sep=";", index=False)
+    return folder
+
+
+def times_100(tables):
+    for table, column in [("trans", "amount"), ("trans", "balance"), ("order", "amount"), ("loan", "amount")]:
+        tables[table][column] = (100 * tables[table][column].astype(float)).map("{:.2f}".format)
+    return tables
+
+
+def assert_same_features(actual, expected):
+    pd.testing.assert_frame_equal(actual, expected, check_dtype=False, rtol=1e-9, atol=0)
+
+
+def reference_folder():
+    if not os.environ.get("BERKA_REFERENCE"):
+        pytest.skip("BERKA_REFERENCE does not name a folder with the real sample")
+    return Path(os.environ["BERKA_REFERENCE"]).resolve()
+
+
+def _arguments(arguments, home):
+    return [*map(str, arguments), *(["--home", str(home)] if home else [])]
