@@ -170,6 +170,16 @@ def right_angle(rng, rows):
 
 
 @case(1)
+def one_product_or_the_other(rng, rows):
+    return np.abs(along(rng, rows, [(0.5, 10), (0.5, 0.5), (10, 0.5)], 0.3))
+
+
+@case(1)
+def positive_spokes(rng, rows):
+    return 1.5 + blur(rng, rng.uniform(0, 6, (rows, 1)) * np.eye(3)[rng.integers(3, size=rows)], 0.3)
+
+
+@case(1)
 def narrow_vee(rng, rows):
     return along(rng, rows, [(-2, 10), (0, 0), (2, 10)], 0.25)
 
@@ -292,6 +302,11 @@ def heavy_tailed_groups(rng, rows):
 @case(3)
 def very_skewed_groups(rng, rows):
     return 100 * np.exp(0.8 * blobs(rng, rows, 4, 6.5, [3, 2, 1]))
+
+
+@case(2)
+def small_and_large_spenders(rng, rows):
+    return np.exp(3 + 1.5 * (rng.uniform(size=(rows, 1)) < 0.3) + 0.45 * rng.normal(size=(rows, 4)))
 
 
 @case(3)

@@ -9,16 +9,16 @@ from scipy.spatial import KDTree
 from scipy.special import digamma
 
 from ml.groups.dip import Window
-from ml.groups.scale import standardise
-from ml.groups.views import telling_columns
+from ml.groups.views import dependence
 from ml.groups.wall import Wall
 
-# The crowding in the trough, as a share of that on the lower peak, above which it is a bridge. A bridge has about 1.
-MAX_CROWDING = 0.55
-# A thin curve looks sparser than it is where few points sample it, so sets of that shape must show much less.
-MAX_CROWDING_IF_WINDING = 0.28
-# In nats: 0 for a normal cloud, 0.35 for a square, about 1 for an arc.
-WINDING_NEGENTROPY = 0.55
+# Negentropy in nats, of a set that is plainly a cloud and of one that plainly winds. An arc has about 1.
+CLOUD, WINDING = 0.2, 0.55
+# The crowding in the trough, as a share of that on the lower peak, above which it is a bridge. A bridge has about 1,
+# but a thin curve looks sparser than it is where few points sample it, so winding sets must show much less.
+CROWDING_LIMITS = (0.68, 0.28)
+# A curve seen end-on also has false peaks, against which a chance gap looks significant.
+MAX_P_IF_WINDING = 1e-10
 MIN_PROBES = 8
 MAX_PROBES = 300
 
@@ -27,33 +27,38 @@ def is_bridged(first: np.ndarray, second: np.ndarray, wall: Wall) -> bool:
     """Whether the points in the trough between two sets are too crowded for a valley."""
     positions, dip = wall.axis.positions, wall.dip
     trough = _within(positions, dip.trough)
-    # On a curve an empty trough can be chance; the nearest points then show that the curve goes on as dense as ever.
-    probes = trough if len(trough) >= MIN_PROBES else np.argsort(np.abs(positions - np.mean(dip.trough)))[:MIN_PROBES]
+    # The trough's outer half holds the sparse fringes of both sets. If it is empty, which on a curve can be chance,
+    # the nearest points still show whether the curve goes on as dense as ever.
+    probes = np.argsort(np.abs(positions - np.mean(dip.trough)))[: max(MIN_PROBES, len(trough) // 2)]
     for plane in _planes(first, second, wall):
-        winding = max(_negentropy(plane[: len(first)]), _negentropy(plane[len(first) :])) > WINDING_NEGENTROPY
-        if not winding and len(trough) < MIN_PROBES:
+        negentropy = max(_negentropy(plane[: len(first)]), _negentropy(plane[len(first) :]))
+        if negentropy >= WINDING and dip.p_value > MAX_P_IF_WINDING:
+            return True
+        if negentropy < WINDING and len(trough) < MIN_PROBES:
             continue
         tree = KDTree(plane)
         peak = min(_crowding(tree, plane[_within(positions, window)]) for window in dip.peaks)
-        if _crowding(tree, plane[probes]) > (MAX_CROWDING_IF_WINDING if winding else MAX_CROWDING) * peak:
+        if _crowding(tree, plane[probes]) > np.interp(negentropy, (CLOUD, WINDING), CROWDING_LIMITS) * peak:
             return True
     return False
 
 
 def _planes(first: np.ndarray, second: np.ndarray, wall: Wall) -> list[np.ndarray]:
-    """The points along the axis and along each of the two widest directions across it, where a bend would lie."""
+    """The points along the axis and along each direction across it in which a bend may lie.
+
+    Those are the two widest, and, since noise can be as wide, the column that changes most along the axis.
+    """
     points = np.concatenate([first, second])
     way = second.mean(axis=0) - first.mean(axis=0)
     across = points - np.outer(wall.axis.place(points), way / (way @ wall.axis.gradient))
-    # Columns of pure noise are as wide as any other, and would hide the bend.
-    telling = telling_columns(standardise(points))
-    across = across[:, telling] if telling.sum() > 1 else across
-    across = across - across.mean(axis=0)
+    across -= across.mean(axis=0)
     variances, directions = np.linalg.eigh(across.T @ across / len(across))
-    # The axis has used up one dimension, the narrowest of those that are left.
-    widest = directions[:, 1:][:, variances[1:] > 1e-9][:, -2:]
+    directions = directions[:, variances > 1e-9 * points.var(axis=0).sum()]
+    if directions.shape[1] > 2:
+        changes = dependence(wall.axis.positions[:, None], across)[0] * across.var(axis=0)
+        directions = np.c_[directions[:, -2:], np.eye(len(changes))[changes.argmax()]]
     along = wall.axis.positions / np.linalg.norm(wall.axis.gradient)
-    return [np.c_[along, across @ direction] for direction in widest.T]
+    return [np.c_[along, across @ direction] for direction in directions.T]
 
 
 def _crowding(tree: KDTree, points: np.ndarray) -> float:

@@ -7,6 +7,7 @@ from scipy.special import bdtr, xlogy
 
 START, STOP, BINS = -1.0, 2.0, 96
 STEP = (STOP - START) / BINS
+# Of the windows, in bins; the centres are 32 bins apart.
 WIDTHS = np.array([2, 4, 6, 9, 13, 18, 25])
 
 Window = tuple[float, float]
@@ -37,7 +38,7 @@ def find_dip(positions: np.ndarray) -> Dip:
     left = np.maximum.accumulate(ending, axis=1)[:, _FIRST]
     right = np.maximum.accumulate(starting[:, ::-1], axis=1)[:, ::-1][:, _LAST]
     trough, width = below[_LAST] - below[_FIRST], _LAST - _FIRST
-    scores = contrast(np.stack([left, right]), WIDTHS[:, None], trough, width)
+    scores = _contrast(np.stack([left, right]), WIDTHS[:, None], trough, width)
 
     best = int(scores.max(axis=1).min(axis=0).argmax())
     first, last = _FIRST[best], _LAST[best]
@@ -59,7 +60,7 @@ def find_dip(positions: np.ndarray) -> Dip:
     )
 
 
-def contrast(peak: np.ndarray, peak_width: np.ndarray, trough: np.ndarray, trough_width: np.ndarray) -> np.ndarray:
+def _contrast(peak: np.ndarray, peak_width: np.ndarray, trough: np.ndarray, trough_width: np.ndarray) -> np.ndarray:
     """How much denser one window is than another, as the signed root of the Poisson likelihood ratio."""
     total, high, low = peak + trough, peak / peak_width, trough / trough_width
     ratio = xlogy(peak, high) + xlogy(trough, low) - xlogy(total, total / (peak_width + trough_width))

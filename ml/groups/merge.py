@@ -2,21 +2,24 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import combinations
+from typing import TypeGuard
 
 import numpy as np
-from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial.distance import cdist
 
 from ml.groups.bridges import is_bridged
+from ml.groups.pieces import links_between
 from ml.groups.wall import Wall, find_wall
 
-# Smoothing alone can make a shallower dip, for one beside the corner where two arms of a bend overlap.
+# Smoothing alone can make a shallower dip, such as beside a corner where the two arms of a bend overlap.
 MIN_DEPTH = 0.4
+# The search scale only proposes a wall, at this multiple of the level; the mild scale decides.
+SEARCH_LENIENCY = 30
 # Dips between small pieces are mostly noise, so a long shared border also moves a pair up the queue.
 CONTACT_WEIGHT = 3.0
-# Pieces are moved to the two sides of a dip with at least this score, at most this often.
+# A border moves into a trough with at least this score, at most this often.
 REALIGN_SCORE, REALIGNMENTS = 2.5, 2
+# Moving every border at every step is affordable only once this few parts are left.
+FEW_PARTS = 6
 
 Pair = tuple[int, int]
 
@@ -37,107 +40,108 @@ def split_at_walls(points: np.ndarray, mild: np.ndarray, pieces: np.ndarray, sta
     too few points to show a valley that their groups show clearly.
     """
     parts = _Parts(points, mild, np.unique(pieces, return_inverse=True)[1], standard)
-    while pairs := parts.pairs():
-        weak = next((pair for pair in pairs if not parts.is_clear(pair)), None)
-        if (weak is None or parts.is_promising(weak)) and any(parts.realign(pair) for pair in pairs):
+    while pairs := parts.queue():
+        weakest = next((pair for pair in pairs if not parts.is_clear(pair)), None)
+        # Before a promising wall is given up, or any is accepted, the borders get a chance to move into the troughs.
+        doubtful = [weakest] if weakest and len(parts.members) > FEW_PARTS else pairs
+        if (weakest is None or parts.is_promising(weakest)) and any(map(parts.realign, doubtful)):
             continue
         # Confirming is slow, so it waits until nothing else is left to join.
-        weak = weak or next((pair for pair in pairs if not parts.is_confirmed(pair)), None)
-        if weak is None:
+        weakest = weakest or next((pair for pair in pairs if not parts.is_confirmed(pair)), None)
+        if weakest is None:
             break
-        parts.join(weak)
-    return parts.labels()
+        if not parts.set_aside_walled(pairs):
+            parts.join(weakest)
+    return np.unique(parts.labels, return_inverse=True)[1]
 
 
 class _Parts:
     """The parts so far, and what is known about each pair of them."""
 
     def __init__(self, points: np.ndarray, mild: np.ndarray, pieces: np.ndarray, standard: Standard) -> None:
-        self.points, self.mild, self.standard = points, mild, standard
+        self.points, self.mild, self.labels, self.standard = points, mild, pieces, standard
         self.members = {piece: np.flatnonzero(pieces == piece) for piece in range(pieces.max() + 1)}
-        self.contact = _contact(points, pieces)
+        self.links = links_between(points, pieces)
         self.walls: dict[Pair, Wall | None] = {}
-        self.confirmed: set[Pair] = set()
+        self.confirmed: dict[Pair, bool] = {}
         self.realigned: Counter[Pair] = Counter()
 
-    def pairs(self) -> list[Pair]:
+    def queue(self) -> list[Pair]:
         """The pairs that touch, the least separated first."""
-        return sorted((pair for pair in combinations(self.members, 2) if self.contact[pair]), key=self._separation)
+        count, (start, end) = self.labels.max() + 1, self.labels[self.links]
+        contact = np.bincount(start * count + end, minlength=count**2).reshape(count, count)
+        contact = contact + contact.T
+        pairs = [(a, b) for a in self.members for b in self.members if a < b and contact[a, b]]
+        return sorted(pairs, key=lambda pair: self._score(pair) - CONTACT_WEIGHT * contact[pair] / self._smaller(pair))
 
     def is_promising(self, pair: Pair) -> bool:
-        wall = self._wall(pair)
-        return wall is not None and wall.dip.score >= REALIGN_SCORE
+        return self._score(pair) >= REALIGN_SCORE
 
     def is_clear(self, pair: Pair) -> bool:
-        return self._smaller(pair) >= self.standard.min_size and self._meets_standard(self._wall(pair))
+        """Whether a pair has a wall that is worth confirming."""
+        large = self._smaller(pair) >= self.standard.min_size
+        return large and _passes(self._wall(pair), self.standard.level * SEARCH_LENIENCY)
 
     def is_confirmed(self, pair: Pair) -> bool:
-        """Whether the wall stands on both scales, with no bridge across it on either."""
+        """Whether the wall is significant on the mild scale, with no bridge across it."""
         if pair not in self.confirmed:
-            for scale in (self.points,) if np.array_equal(self.points, self.mild) else (self.points, self.mild):
-                first, second = scale[self.members[pair[0]]], scale[self.members[pair[1]]]
-                wall = find_wall(first, second)
-                if wall is None or not self._meets_standard(wall) or is_bridged(first, second, wall):
-                    return False
-            self.confirmed.add(pair)
-        return True
+            first, second = self.mild[self.members[pair[0]]], self.mild[self.members[pair[1]]]
+            wall = find_wall(first, second)
+            self.confirmed[pair] = _passes(wall, self.standard.level) and not is_bridged(first, second, wall)
+        return self.confirmed[pair]
+
+    def set_aside_walled(self, pairs: list[Pair]) -> bool:
+        """Take a part that is walled off on every side out of the queue; say whether there was one.
+
+        Left in, it would be tested again as its neighbours join, and no one flat wall fits a union of several.
+        So many pairs come and go on the way that leaving early takes far more evidence than staying to the end.
+        """
+        for part in self.members:
+            sides = [pair for pair in pairs if part in pair]
+            plain = all(self.is_clear(pair) and _passes(self._wall(pair), self.standard.level**2) for pair in sides)
+            if sides and plain and all(map(self.is_confirmed, sides)):
+                del self.members[part]
+                return True
+        return False
 
     def realign(self, pair: Pair) -> bool:
         """Move the border of two parts into their trough, where K-means seldom puts it; say whether it moved."""
         wall = self._wall(pair)
-        if wall is None or wall.dip.score < REALIGN_SCORE or self.realigned[pair] >= REALIGNMENTS:
+        if wall is None or not self.is_promising(pair) or self.realigned[pair] >= REALIGNMENTS:
             return False
-        first, second = self.members[pair[0]], self.members[pair[1]]
-        beyond = wall.axis.positions > np.mean(wall.dip.trough)
-        if beyond[: len(first)].sum() + (~beyond[len(first) :]).sum() <= 0.02 * self._smaller(pair):
+        both = np.concatenate([self.members[part] for part in pair])
+        labels = np.where(wall.axis.positions > np.mean(wall.dip.trough), pair[1], pair[0])
+        if np.sum(labels != self.labels[both]) <= 0.02 * self._smaller(pair):
             return False
-        both = np.concatenate([first, second])
-        self.members[pair[0]], self.members[pair[1]] = both[~beyond], both[beyond]
+        self.labels[both] = labels
         self.realigned[pair] += 1
-        self._forget(pair)
+        self._refresh(pair)
         return True
 
     def join(self, pair: Pair) -> None:
         kept, gone = pair
-        self.members[kept] = np.concatenate([self.members[kept], self.members.pop(gone)])
-        self.contact[kept] += self.contact[gone]
-        self.contact[:, kept] += self.contact[:, gone]
+        self.labels[self.members[gone]] = kept
         self.realigned = Counter({other: count for other, count in self.realigned.items() if kept not in other})
-        self._forget(pair)
+        self._refresh(pair)
+        del self.members[gone]
 
-    def labels(self) -> np.ndarray:
-        labels = np.empty(len(self.points), dtype=int)
-        for part, rows in enumerate(self.members.values()):
-            labels[rows] = part
-        return labels
+    def _refresh(self, changed: Pair) -> None:
+        self.members |= {part: np.flatnonzero(self.labels == part) for part in changed}
+        self.walls = {pair: wall for pair, wall in self.walls.items() if not (pair[0] in changed or pair[1] in changed)}
+        self.confirmed = {pair: verdict for pair, verdict in self.confirmed.items() if pair in self.walls}
 
     def _wall(self, pair: Pair) -> Wall | None:
         if pair not in self.walls:
             self.walls[pair] = find_wall(self.points[self.members[pair[0]]], self.points[self.members[pair[1]]])
         return self.walls[pair]
 
-    def _meets_standard(self, wall: Wall | None) -> bool:
-        return wall is not None and wall.dip.p_value <= self.standard.level and wall.dip.depth >= MIN_DEPTH
-
-    def _separation(self, pair: Pair) -> float:
+    def _score(self, pair: Pair) -> float:
         wall = self._wall(pair)
-        return (wall.dip.score if wall else 0.0) - CONTACT_WEIGHT * self.contact[pair] / self._smaller(pair)
+        return wall.dip.score if wall else 0.0
 
     def _smaller(self, pair: Pair) -> int:
         return min(len(self.members[pair[0]]), len(self.members[pair[1]]))
 
-    def _forget(self, changed: Pair) -> None:
-        self.walls = {pair: wall for pair, wall in self.walls.items() if not (pair[0] in changed or pair[1] in changed)}
-        self.confirmed &= self.walls.keys()
 
-
-def _contact(points: np.ndarray, pieces: np.ndarray) -> np.ndarray:
-    """For each two pieces, how many points of either have the other as their next nearest."""
-    count = pieces.max() + 1
-    centres = np.array([points[pieces == piece].mean(axis=0) for piece in range(count)])
-    distances = cdist(points, centres, "sqeuclidean")
-    distances[np.arange(len(points)), pieces] = np.inf
-    contact = np.bincount(pieces * count + distances.argmin(axis=1), minlength=count**2).reshape(count, count)
-    # A spanning tree makes far pieces touch too, so that no part is ever split off untested.
-    contact += minimum_spanning_tree(cdist(centres, centres) + 1).toarray() > 0
-    return contact + contact.T
+def _passes(wall: Wall | None, level: float) -> TypeGuard[Wall]:
+    return wall is not None and wall.dip.p_value <= level and wall.dip.depth >= MIN_DEPTH

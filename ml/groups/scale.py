@@ -7,10 +7,12 @@ from scipy.stats import rankdata
 
 from ml.groups.spikes import FEW_LEVELS, fill_spikes, spike_values
 
+# With more of its rows on spikes, a column has too few values left to stand in for them.
 MAX_SPIKE_SHARE = 0.7
+# In steps: the narrowest normal blur that leaves a lattice with a ripple under 10%.
 SHARED_BLUR = 0.4
-SEARCH_SKEW = 0.5
-MILD_SKEW = 1.5
+# The skewness that each scale tolerates. A logarithm makes a valley at the corner of an L, whose columns have about 1.
+SEARCH_SKEW, MILD_SKEW = 0.5, 1.5
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Table:
     points: np.ndarray
     """With long tails shortened: the scale on which valleys are looked for."""
     mild: np.ndarray
-    """The same points, proportional to their original units: the scale on which valleys are confirmed."""
+    """The same points in their original units, unless a tail is extreme: the scale on which valleys are confirmed."""
     point_of_row: np.ndarray
 
 
@@ -38,6 +40,7 @@ def neutral_scale(values: np.ndarray, rng: np.random.Generator) -> Table:
     for j, kept in enumerate(~on_spike.T):
         spread = _spread(values[kept, j], offsets[kept, j])
         points[kept, j] = standardise(_draw_in_strays(_unskew(spread, SEARCH_SKEW)))
+        # A logarithm suits amounts; with negative values its origin would be arbitrary.
         milder = _unskew(spread, MILD_SKEW) if values[kept, j].min() >= 0 else spread
         mild[kept, j] = standardise(_draw_in_strays(milder))
     filled = fill_spikes(points, rng)
@@ -59,16 +62,20 @@ def standardise(points: np.ndarray) -> np.ndarray:
 
 
 def _observations(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sort the rows, so that their order is of no account, and count copies of a row once.
-
-    Equal rows are copies if the columns are too fine for chance to explain them; on a coarse lattice they are evidence.
-    """
+    """Sort the rows, so that their order is of no account, and count copies of a row once."""
     distinct, inverse, counts = np.unique(values, axis=0, return_inverse=True, return_counts=True)
-    levels = [np.unique(column) for column in distinct.T]
-    log_cells = sum(np.log(np.ptp(level)) - np.log(np.diff(level).min()) for level in levels if len(level) > 2)
-    if log_cells > 1.5 * np.log(len(values)):
+    if _is_too_fine_for_ties(distinct, len(values)):
         return distinct, inverse
     return np.repeat(distinct, counts, axis=0), np.argsort(np.argsort(inverse, kind="stable"))
+
+
+def _is_too_fine_for_ties(distinct: np.ndarray, rows: int) -> bool:
+    """Whether equal rows must be copies. On a coarse lattice they are separate observations that happen to agree."""
+    levels = [level for level in map(np.unique, distinct.T) if len(level) > 2]
+    log_cells = sum(np.log(np.ptp(level)) - np.log(np.diff(level).min()) for level in levels)
+    log_combinations = sum(np.log(len(level)) for level in levels)
+    has_fine_column = any(len(level) > len(distinct) / 2 for level in levels)
+    return log_combinations > 2 * np.log(rows) or (has_fine_column and log_cells > 1.5 * np.log(rows))
 
 
 def _usable(off_spike: np.ndarray, rows: int) -> bool:
@@ -101,11 +108,11 @@ def _spread(column: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 
 def _unskew(column: np.ndarray, tolerated: float) -> np.ndarray:
-    """Shorten a long right tail by the mildest shifted logarithm that does it.
+    """Shorten a long right tail by the mildest shifted logarithm that brings the skewness down to `tolerated`.
 
     Nothing here is stronger than a logarithm, which has no ceiling for a tail to pile onto.
     """
-    low, middle, high = np.quantile(column, [0.01, 0.5, 0.99])
+    low, middle = np.quantile(column, [0.01, 0.5])
     origin = min(low, 0.0)
     best = column
     for shift in (middle - origin) * np.array([16, 8, 4, 2, 1, 0.5, 0.25, 0.1, 0.03, 0.01]):

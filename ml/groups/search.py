@@ -3,26 +3,29 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from ml.groups.gaps import split_at_gap
 from ml.groups.merge import Standard, split_at_walls
+from ml.groups.pieces import kmeans_pieces, mixture_pieces
 from ml.groups.scale import Table, standardise
-from ml.groups.views import cut_at_deepest_dip, telling_columns
+from ml.groups.views import cut_along_best_line, telling_columns
 
+# The search tries many partitions, directions and windows, so one test must pass at alpha divided by this. The number
+# is empirical: tests/benchmarks/verdicts.py measures the share of false discoveries that it leaves.
 SEARCH_ALLOWANCE = 1000
 MIN_GROUP = 10
-MAX_PIECES = 20
-POINTS_PER_PIECE = 20
+MANY_PIECES, FEW_PIECES = 20, 8
 
 
 def search_groups(table: Table, rng: np.random.Generator, alpha: float, min_share: float) -> np.ndarray:
     """Each row's group, numbered from the largest."""
     count = len(table.points)
-    standard = Standard(alpha / SEARCH_ALLOWANCE, max(MIN_GROUP, int(np.ceil(min_share * count))))
+    min_size = max(MIN_GROUP, int(np.ceil(min_share * count)))
     groups, waiting = [], [np.arange(count)]
     while waiting:
         rows = waiting.pop()
+        # Parts share the tolerated error by size, or it would add up over a table with many groups.
+        standard = Standard(alpha / SEARCH_ALLOWANCE * len(rows) / count, min_size)
         attempts = _attempts(table.points[rows], table.mild[rows], standard, rng)
         parts = next((parts for parts in attempts if parts.any()), None)
         if parts is None:
@@ -46,14 +49,10 @@ def _attempts(
     telling = telling_columns(points)
     if telling.any():
         few, few_mild = points[:, telling], mild[:, telling]
-        yield split_at_walls(few, few_mild, _pieces(few, MAX_PIECES, rng), standard)
-        yield split_at_walls(few, few_mild, _pieces(few, 6, rng), standard)
+        yield split_at_walls(few, few_mild, kmeans_pieces(few, MANY_PIECES, rng), standard)
+        yield split_at_walls(few, few_mild, mixture_pieces(few, FEW_PIECES, rng), standard)
         yield split_at_gap(few_mild, standard, rng)
-    yield split_at_walls(points, mild, cut_at_deepest_dip(points, rng), standard)
+    yield split_at_walls(points, mild, cut_along_best_line(points, rng), standard)
+    # A small group can leave too faint a trace on its columns for them to count as telling.
     if not telling.all():
-        yield split_at_walls(points, mild, _pieces(points, 8, rng), standard)
-
-
-def _pieces(view: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
-    count = int(np.clip(len(view) // POINTS_PER_PIECE, 2, most))
-    return KMeans(count, n_init=1, max_iter=30, random_state=int(rng.integers(2**31))).fit_predict(view)
+        yield split_at_walls(points, mild, kmeans_pieces(points, FEW_PIECES, rng), standard)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-SPIKE_RATIO = 3.0
-HEAP_RATIO = 1.3
+# How many times the rows of the fuller neighbouring value make a spike, and a heap inside a fine scale.
+SPIKE_RATIO, HEAP_RATIO = 3.0, 1.3
 FEW_LEVELS = 10
+# A spike's stand-in is drawn around the nearest rows of a pool, whose size keeps the work linear in rows.
+DONOR_POOL, NEAREST_DONORS = 1000, 20
+# In standard deviations of the column.
 MIN_BLUR = 0.3
-DONOR_POOL = 1000
-DONOR_CHOICE = 20
 BLOCK_ROWS = 2000
 
 
@@ -40,7 +41,7 @@ def fill_spikes(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         distances = _distances(points[rows], points[pool], rng)
         for column in np.flatnonzero(missing[rows].any(axis=0)):
             takers, donors = missing[rows, column], ~missing[pool, column]
-            choice = min(DONOR_CHOICE, donors.sum())
+            choice = min(NEAREST_DONORS, donors.sum())
             nearest = np.argpartition(distances[takers][:, donors], choice - 1, axis=1)[:, :choice]
             offered = points[pool[donors], column][nearest]
             # A donor's own value, taken by many rows, would be a new spike.

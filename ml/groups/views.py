@@ -6,44 +6,62 @@ from scipy.special import chdtri
 from ml.groups.dip import Dip, find_dip
 
 BIN_EDGES = [0.05, 0.25, 0.5, 0.75, 0.95]
+BINS = len(BIN_EDGES) + 1
 PROMISING_SCORE = 3.0
+# With fewer rows, independent components find a dip in any noise.
 ROWS_PER_COLUMN = 20
 
 
 def telling_columns(points: np.ndarray) -> np.ndarray:
     """Which columns may carry groups. One that has a single peak and is independent of the others cannot."""
-    return _related(points) | np.array([dip.score >= PROMISING_SCORE for _, dip in _dips(points)])
+    statistics = dependence(points, points)
+    np.fill_diagonal(statistics, 0)
+    telling = statistics.max(axis=1) > chdtri((BINS - 1) ** 2, 0.02 / points.shape[1])
+    telling[~telling] = [_dip_along(column)[1].score >= PROMISING_SCORE for column in points.T[~telling]]
+    return telling
 
 
-def cut_at_deepest_dip(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Two pieces, parted along the column or independent component whose own density dips the most.
+def dependence(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Chi-squared for each column of `first` against each of `second`. Unlike a correlation, it notices rings."""
+    left, right = _bins(first), _bins(second)
+    expected = np.outer(left.sum(axis=0), right.sum(axis=0)) / len(first)
+    cells = (left.T @ right - expected) ** 2 / expected.clip(1)
+    return cells.reshape(first.shape[1], BINS, second.shape[1], BINS).sum(axis=(1, 3))
+
+
+def cut_along_best_line(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Pieces cut along the column or independent component whose own density dips the most.
 
     K-means cuts where the spread is largest, and so misses groups that differ in a narrow direction.
     """
     candidates = points
     if len(points) >= ROWS_PER_COLUMN * points.shape[1]:
         candidates = np.c_[points, _independent_components(points, rng)]
-    positions, dip = max(_dips(candidates), key=lambda found: found[1].score)
-    return (positions > np.mean(dip.trough)) * int(dip.score >= PROMISING_SCORE)
+    line = max(candidates.T, key=lambda candidate: _dip_along(candidate)[1].score)
+    return _cut_at_dips(line)
 
 
-def _related(points: np.ndarray) -> np.ndarray:
-    """Which columns depend on another, by chi-squared tests on binned ranks, which also notice curves and rings."""
-    rows, columns = points.shape
-    bins = len(BIN_EDGES) + 1
+def _cut_at_dips(line: np.ndarray) -> np.ndarray:
+    """A piece per value, with a cut at every promising dip."""
+    pieces = np.zeros(len(line), dtype=int)
+    positions, dip = _dip_along(line)
+    if dip.score >= PROMISING_SCORE:
+        beyond = positions > np.mean(dip.trough)
+        pieces[~beyond] = _cut_at_dips(line[~beyond])
+        pieces[beyond] = _cut_at_dips(line[beyond]) + pieces.max() + 1
+    return pieces
+
+
+def _bins(points: np.ndarray) -> np.ndarray:
+    """An indicator for each quantile bin of each column."""
     binned = (points > np.quantile(points, BIN_EDGES, axis=0)[:, None]).sum(axis=0)
-    indicators = np.eye(bins)[binned].reshape(rows, -1)
-    totals = indicators.sum(axis=0)
-    expected = np.outer(totals, totals) / rows
-    cells = (indicators.T @ indicators - expected) ** 2 / expected.clip(1)
-    statistics = cells.reshape(columns, bins, columns, bins).sum(axis=(1, 3))
-    np.fill_diagonal(statistics, 0)
-    return statistics.max(axis=1) > chdtri((bins - 1) ** 2, 0.02 / columns)
+    return np.eye(BINS, dtype=np.float32)[binned].reshape(len(points), -1)
 
 
-def _dips(points: np.ndarray) -> list[tuple[np.ndarray, Dip]]:
-    low, high = np.quantile(points, [0.01, 0.99], axis=0)
-    return [(column, find_dip(column)) for column in ((points - low) / (high - low).clip(1e-12)).T]
+def _dip_along(line: np.ndarray) -> tuple[np.ndarray, Dip]:
+    low, high = np.quantile(line, [0.01, 0.99])
+    positions = (line - low) / max(high - low, 1e-12)
+    return positions, find_dip(positions)
 
 
 def _independent_components(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
