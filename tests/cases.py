@@ -1,7 +1,7 @@
 """Invented tables whose number of separated groups is known by construction.
 
 `CASES` maps each generator, called as `generator(rng, rows)`, to that number; 1 means no groups. The families in
-`HELD_OUT` played no part in the choice of the method or of its constants, so they estimate its error on new data.
+`HELD_OUT` played no part in the choice of the method or of its constants, and one that leads to a change leaves it.
 """
 
 import numpy as np
@@ -240,6 +240,18 @@ def funnel(rng, rows):
     return np.c_[size, np.exp(size) * rng.normal(size=(rows, 3))]
 
 
+@case(1)
+def hockey_stick(rng, rows):
+    time = rng.normal(size=rows)
+    return with_noise(rng, blur(rng, np.c_[time, 4 * time.clip(0.3), np.abs(time)], 0.15), 4)
+
+
+@case(1)
+def rolled_sheet(rng, rows):
+    angles = rng.uniform(1.5 * np.pi, 4.5 * np.pi, rows)
+    return blur(rng, np.c_[angles[:, None] * circle(angles), rng.uniform(0, 20, rows)], 0.3)
+
+
 # Groups.
 
 
@@ -364,6 +376,12 @@ def groups_with_wild_values(rng, rows):
     return table
 
 
+@case(2)
+def linked_rings(rng, rows):
+    (x, y), second = circle(rng.uniform(0, 2 * np.pi, rows)).T, rng.integers(2, size=rows)
+    return blur(rng, np.c_[x + second, y * (1 - second), y * second], 0.08)
+
+
 # Held out.
 
 
@@ -401,20 +419,8 @@ def missing_coded_as_minus_999(rng, rows):
 
 
 @case(1, held_out=True)
-def hockey_stick(rng, rows):
-    time = rng.normal(size=rows)
-    return with_noise(rng, blur(rng, np.c_[time, 4 * time.clip(0.3), np.abs(time)], 0.15), 4)
-
-
-@case(1, held_out=True)
 def staircase_in_space(rng, rows):
     return rotate(rng, along(rng, rows, [(0, 0, 0), (5, 0, 0), (5, 5, 0), (5, 5, 5), (0, 5, 5)], 0.3))
-
-
-@case(1, held_out=True)
-def rolled_sheet(rng, rows):
-    angles = rng.uniform(1.5 * np.pi, 4.5 * np.pi, rows)
-    return blur(rng, np.c_[angles[:, None] * circle(angles), rng.uniform(0, 20, rows)], 0.3)
 
 
 @case(1, held_out=True)
@@ -466,12 +472,6 @@ def three_spending_mixes(rng, rows):
 @case(4, held_out=True)
 def rounded_groups(rng, rows):
     return np.round(blobs(rng, rows, 5, 7, [1, 1, 1, 1]) / 1.5)
-
-
-@case(2, held_out=True)
-def linked_rings(rng, rows):
-    (x, y), second = circle(rng.uniform(0, 2 * np.pi, rows)).T, rng.integers(2, size=rows)
-    return blur(rng, np.c_[x + second, y * (1 - second), y * second], 0.08)
 
 
 @case(2, held_out=True)

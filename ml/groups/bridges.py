@@ -54,7 +54,7 @@ def _planes(first: np.ndarray, second: np.ndarray, wall: Wall) -> list[np.ndarra
     across -= across.mean(axis=0)
     variances, directions = np.linalg.eigh(across.T @ across / len(across))
     directions = directions[:, variances > 1e-9 * points.var(axis=0).sum()]
-    if directions.shape[1] > 2:
+    if directions.shape[1] > 1:
         changes = dependence(wall.axis.positions[:, None], across)[0] * across.var(axis=0)
         directions = np.c_[directions[:, -2:], np.eye(len(changes))[changes.argmax()]]
     along = wall.axis.positions / np.linalg.norm(wall.axis.gradient)

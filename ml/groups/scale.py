@@ -13,6 +13,7 @@ MAX_SPIKE_SHARE = 0.7
 SHARED_BLUR = 0.4
 # The skewness that each scale tolerates. A logarithm makes a valley at the corner of an L, whose columns have about 1.
 SEARCH_SKEW, MILD_SKEW = 0.5, 1.5
+CURED_SKEW = 0.7
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,11 @@ def neutral_scale(values: np.ndarray, rng: np.random.Generator) -> Table:
     points, mild = np.full((2, *values.shape), np.nan)
     for j, kept in enumerate(~on_spike.T):
         spread = _spread(values[kept, j], offsets[kept, j])
-        points[kept, j] = standardise(_draw_in_strays(_unskew(spread, SEARCH_SKEW)))
-        # A logarithm suits amounts; with negative values its origin would be arbitrary.
-        milder = _unskew(spread, MILD_SKEW) if values[kept, j].min() >= 0 else spread
-        mild[kept, j] = standardise(_draw_in_strays(milder))
+        unskewed = _unskew(spread, SEARCH_SKEW)
+        points[kept, j] = standardise(_draw_in_strays(unskewed))
+        # A logarithm suits amounts, whose skew it cures. On a pile with a tail it would open a valley between the two.
+        is_amount = values[kept, j].min() >= 0 and _skew(unskewed) <= CURED_SKEW
+        mild[kept, j] = standardise(_draw_in_strays(_unskew(spread, MILD_SKEW) if is_amount else spread))
     filled = fill_spikes(points, rng)
     for j, spiked in enumerate(on_spike.T):
         mild[spiked, j] = _convert(filled[spiked, j], points[~spiked, j], mild[~spiked, j])

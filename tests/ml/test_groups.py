@@ -53,6 +53,7 @@ def beads():
         cases.right_angle,
         cases.horseshoe_among_noise,
         cases.spiral,
+        cases.rolled_sheet,
     ],
 )
 def test_a_table_without_groups_has_no_valley(family):
@@ -74,6 +75,7 @@ def test_a_table_without_groups_has_no_valley(family):
         cases.groups_of_ratings,
         cases.stacked_pancakes,
         cases.ring_around_a_blob,
+        cases.linked_rings,
         cases.groups_with_wild_values,
     ],
 )
@@ -81,6 +83,10 @@ def test_separated_groups_are_counted_whatever_k_is(family):
     groups = groups_of(draw(family, 600), k=5)
     assert groups.count == cases.CASES[family]
     assert len(set(groups.segment_groups.values())) <= groups.count
+
+
+def test_a_logarithm_opens_no_valley_between_a_pile_and_its_tail():
+    assert groups_of(draw(cases.hockey_stick, 5000)).count == 1
 
 
 def test_iris_has_two_groups_because_two_of_its_species_touch():
