@@ -1,6 +1,7 @@
 """`berka ui`: Dagster's web server and daemon on the home's instance."""
 
 import os
+import signal
 import socket
 import sys
 
@@ -47,4 +48,6 @@ def serve(home: Home, port: int) -> None:
         "--log-level",
         "warning",
     ]
+    # A script's background job ignores SIGINT, and Dagster would then ignore SIGTERM as well.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *options], environment)

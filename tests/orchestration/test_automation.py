@@ -28,12 +28,13 @@ def tick(home, by_schedule=False):
     """The partitions asked for, or else the reason."""
     definitions = pipeline.build_definitions(home)
     with open_instance(home) as instance:
-        given = {"instance": instance, "repository_def": definitions.get_repository_def()}
+        repository = definitions.get_repository_def()
         if by_schedule:
-            context = dg.build_schedule_context(scheduled_execution_time=datetime.now(UTC), **given)
+            context = dg.build_schedule_context(instance, datetime.now(UTC), repository_def=repository)
             result = definitions.resolve_schedule_def("scheduled_sweep").evaluate_tick(context)
         else:
-            result = definitions.resolve_sensor_def("new_extracts").evaluate_tick(dg.build_sensor_context(**given))
+            context = dg.build_sensor_context(instance_ref=instance.get_ref(), repository_def=repository)
+            result = definitions.resolve_sensor_def("new_extracts").evaluate_tick(context)
     return [request.partition_key for request in result.run_requests or []] or result.skip_message
 
 

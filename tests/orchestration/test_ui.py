@@ -86,11 +86,10 @@ def test_an_engineer_sees_the_lineage_materialises_remodels_promotes_and_rolls_b
         page.goto(f"{address}/locations/orchestration.definitions/jobs/{job}{'' if partition else '/playground'}")
         page.get_by_role("button", name=button).click()
         if partition:
-            page.get_by_placeholder("Select a partition or create one").or_(
-                page.get_by_text("Select a partition or create one")
-            ).click()
-            page.get_by_test_id(f"menu-item-{partition}").click()
-            page.get_by_test_id("launch-button").click(force=True)
+            page.get_by_text("Select a partition or create one").click()
+            page.get_by_text(partition, exact=True).last.click()
+            page.get_by_text("Launch runs to materialize").click()
+            page.get_by_role("button", name="Launch 1 run").click()
 
     with ui(home) as address:
         page.goto(f"{address}/asset-groups")
