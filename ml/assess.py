@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,12 @@ from sklearn.pipeline import Pipeline
 
 from ml import profiles
 from ml.columns import select
-from ml.gradient import gradient
-from ml.groups import find_groups
+from ml.evidence import Sample, gather
 from ml.model import final_centres
-from ml.nulls import null_comparison
-from ml.parallel import single_threaded
 from ml.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
 from ml.settings import EvidenceSettings, FitSettings
-from ml.stability import segment_stability
 from ml.sweep import choose_k, evaluate, kmeans_sweep, mark_choice
-from ml.verdict import Evidence, verdict_table
+from ml.verdict import verdict_table
 
 
 @dataclass(frozen=True)
@@ -44,8 +39,7 @@ class Assessment:
     stability: pd.DataFrame
     centres: pd.DataFrame
     preprocessing: Pipeline
-    sample: pd.DataFrame
-    """The rows that the evidence rests on, indexed by their position in the table."""
+    sample: Sample
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
@@ -89,14 +83,9 @@ def assess(
     choice = choose_k(evaluation, fit)
     kmeans = final_centres(sweep[choice.k], scale(pipeline, training))
     segments = pd.Series(kmeans.predict(scale(pipeline, chosen.values)), index=chosen.values.index)
-    labels = segments[sample.index].to_numpy()
+    drawn = Sample(sample, scaled, segments[sample.index].to_numpy())
+    found = gather(drawn, {j: model.inertia_ for j, model in sweep.items()}, fit, evidence)
 
-    found = Evidence(
-        null_comparison(scaled, {j: model.inertia_ for j, model in sweep.items()}, evidence, fit.seed),
-        segment_stability(scaled, labels, evidence, fit.seed),
-        single_threaded(partial(find_groups, sample, scaled, labels, seed=fit.seed, min_share=fit.min_segment_share)),
-        gradient(scaled, labels),
-    )
     centres = pd.DataFrame(kmeans.cluster_centers_, columns=sample.columns).rename_axis("segment_id")
     names = profiles.descriptive_names(centres, labels={})
     statistics = profiles.statistics(chosen.values, segments, medians=sample.columns, rates=[])
@@ -118,7 +107,7 @@ def assess(
         stability=found.stability,
         centres=centres,
         preprocessing=pipeline,
-        sample=sample,
+        sample=drawn,
     )
 
 

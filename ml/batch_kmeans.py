@@ -12,6 +12,7 @@ import numpy as np
 
 MAX_ITERATIONS = 300
 TOLERANCE = 1e-4
+OVERSHOOT, PLAIN_STEPS = 0.6, 3
 
 
 class Partition(NamedTuple):
@@ -56,13 +57,16 @@ def _plus_plus(columns: np.ndarray, k: int, starts: int, rng: np.random.Generato
 
 def _lloyd(rows: np.ndarray, columns: np.ndarray, centres: np.ndarray, tolerance: float) -> np.ndarray:
     moving = np.arange(centres.shape[1])
-    for _ in range(MAX_ITERATIONS):
-        old = centres[:, moving]
+    ahead = centres.copy()
+    for iteration in range(MAX_ITERATIONS):
+        old = ahead[:, moving]
         member = _closeness(old, columns)
         np.equal(member, member.min(axis=0), out=member)
         sums = (member.reshape(-1, len(rows)) @ rows).reshape(*old.shape[:2], -1)
         new = np.divide(sums[..., :-1], sums[..., -1:], out=old.copy(), where=sums[..., -1:] > 0)
         centres[:, moving] = new
+        # Late steps creep on in one direction. Overshooting them leads to the same fixed points in fewer steps.
+        ahead[:, moving] = new + OVERSHOOT * (iteration >= PLAIN_STEPS) * (new - old)
         moving = moving[np.square(new - old).sum(axis=(0, 2)) > tolerance]
         if not len(moving):
             break

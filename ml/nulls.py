@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from ml.batch_kmeans import best_partitions
-from ml.parallel import run_all
+from ml.parallel import Job
 from ml.settings import EvidenceSettings
 
 Draw = Callable[[np.random.Generator], np.ndarray]
@@ -16,25 +16,27 @@ Draw = Callable[[np.random.Generator], np.ndarray]
 MIN_INERTIA = 1e-9
 
 
-def null_comparison(
-    scaled: np.ndarray, inertias: Mapping[int, float], settings: EvidenceSettings, seed: int
-) -> pd.DataFrame:
-    """One row per null and k. `inertias` are those of the real rows."""
+def null_comparison(scaled: np.ndarray, inertias: Mapping[int, float], settings: EvidenceSettings, seed: int) -> Job:
+    """Gives one row per null and k. `inertias` are those of the real rows."""
     ks = sorted(inertias)
     nulls: dict[str, Draw] = {
         "uniform": partial(_uniform, scaled.min(axis=0), scaled.max(axis=0), len(scaled)),
         "shuffle": partial(_shuffle, scaled),
         "copula": partial(_copula, np.sort(scaled, axis=0), _correlation_root(scaled)),
     }
-    drawn = run_all(
+    tasks = [
         partial(_inertias, draw, ks, settings.starts, (seed, number, repeat))
         for number, draw in enumerate(nulls.values())
         for repeat in range(settings.null_draws)
-    )
-    logs = np.log(np.maximum(drawn, MIN_INERTIA)).reshape(len(nulls), settings.null_draws, len(ks))
-    real = np.log(np.maximum([inertias[k] for k in ks], MIN_INERTIA))
-    curves = [_curve(name, ks, log - real, settings) for name, log in zip(nulls, logs, strict=True)]
-    return pd.concat(curves, ignore_index=True).assign(draws=settings.null_draws, sample_size=len(scaled))
+    ]
+
+    def combine(drawn: list[list[float]]) -> pd.DataFrame:
+        logs = np.log(np.maximum(drawn, MIN_INERTIA)).reshape(len(nulls), settings.null_draws, len(ks))
+        real = np.log(np.maximum([inertias[k] for k in ks], MIN_INERTIA))
+        curves = [_curve(name, ks, log - real, settings) for name, log in zip(nulls, logs, strict=True)]
+        return pd.concat(curves, ignore_index=True).assign(draws=settings.null_draws, sample_size=len(scaled))
+
+    return Job(tasks, combine)
 
 
 def frozen_inertias(

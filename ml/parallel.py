@@ -1,13 +1,25 @@
 """Runs independent, seeded fits on whichever joblib backend the caller has chosen."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
+
+
+class Job(NamedTuple):
+    tasks: Sequence[Callable[[], Any]]
+    combine: Callable[[list], Any]
+
+
+def run_jobs(*jobs: Job) -> list:
+    """The tasks of all jobs share the workers, so that none waits for one job's last task."""
+    results = iter(run_all(task for job in jobs for task in job.tasks))
+    return [job.combine(list(islice(results, len(job.tasks)))) for job in jobs]
 
 
 def run_all(tasks: Iterable[Callable[[], T]]) -> list[T]:

@@ -6,18 +6,20 @@ import numpy as np
 import pandas as pd
 
 from ml.batch_kmeans import best_partitions
-from ml.parallel import run_all
+from ml.parallel import Job
 from ml.settings import EvidenceSettings
 
 
-def segment_stability(scaled: np.ndarray, labels: np.ndarray, settings: EvidenceSettings, seed: int) -> pd.DataFrame:
-    """One row per segment that has rows."""
+def segment_stability(scaled: np.ndarray, labels: np.ndarray, settings: EvidenceSettings, seed: int) -> Job:
+    """Gives one row per segment that has rows."""
     segments, codes = np.unique(labels, return_inverse=True)
+    tasks = [partial(_overlap, scaled, codes, settings, (seed, number)) for number in range(settings.subsamples)]
+    return Job(tasks, lambda tables: _summary(np.array(tables), segments, settings).assign(sample_size=len(scaled)))
+
+
+def _summary(tables: np.ndarray, segments: np.ndarray, settings: EvidenceSettings) -> pd.DataFrame:
     # Each table counts the rows that a segment shares with a refitted cluster. That gives the number of pairs
     # that stayed together, without a matrix of all pairs.
-    tables = np.array(
-        run_all(partial(_overlap, scaled, codes, settings, (seed, n)) for n in range(settings.subsamples))
-    )
     in_segment, in_cluster = tables.sum(axis=2), tables.sum(axis=1)
     union = in_segment[:, :, None] + in_cluster[:, None, :] - tables
     best_match = (tables / np.maximum(union, 1)).max(axis=2)
@@ -33,7 +35,6 @@ def segment_stability(scaled: np.ndarray, labels: np.ndarray, settings: Evidence
             "jaccard": jaccard,
             "stability": np.select(standing, ["unstable", "firm"], "stable"),
             "subsamples": settings.subsamples,
-            "sample_size": len(scaled),
         }
     )
 

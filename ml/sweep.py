@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from ml.errors import DataError
+from ml.mixture import fit_mixture
 from ml.parallel import run_all
 from ml.separation import separation
 from ml.settings import FitSettings
@@ -30,9 +31,8 @@ def fit_kmeans(scaled: np.ndarray, k: int, starts: int, seed: int) -> KMeans:
 
 
 def fit_gmm(scaled: np.ndarray, k: int, settings: FitSettings, seed: int) -> GaussianMixture:
-    mixture = GaussianMixture(k, n_init=settings.gmm_starts, reg_covar=settings.gmm_variance_floor, random_state=seed)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return mixture.fit(scaled)
+        return fit_mixture(scaled, k, settings.gmm_starts, settings.gmm_variance_floor, seed)
 
 
 def sweep_range(scaled: np.ndarray, settings: FitSettings) -> list[int]:

@@ -1,56 +1,11 @@
-"""From the four kinds of evidence to one word and its explanation."""
+"""The verdict's row, with its explanation in plain sentences."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import pandas as pd
 
-from ml.gradient import Gradient
-from ml.groups import Groups
+from ml.evidence import Evidence
 from ml.sweep import Choice
-
-
-@dataclass(frozen=True)
-class Evidence:
-    nulls: pd.DataFrame
-    stability: pd.DataFrame
-    groups: Groups
-    gradient: Gradient
-
-    @property
-    def unstable(self) -> list[int]:
-        return self.stability.segment_id[self.stability.stability == "unstable"].tolist()
-
-    @property
-    def segments_by_group(self) -> list[list[int]]:
-        group_of = self.groups.segment_groups
-        return [sorted(s for s in group_of if group_of[s] == group) for group in sorted(set(group_of.values()))]
-
-    @property
-    def beats_shuffle(self) -> bool:
-        row = (self.nulls.null_model == "shuffle") & (self.nulls.k == len(self.stability))
-        return bool(self.nulls.beats_null[row].any())
-
-    @property
-    def valleys(self) -> pd.DataFrame:
-        return self.groups.boundaries[self.groups.boundaries.boundary_kind == "valley"]
-
-    @property
-    def verdict(self) -> str:
-        if self.valleys.empty:
-            return "continuum" if self.beats_shuffle and not self.unstable else "no_structure"
-        return (
-            "distinct"
-            if len(self.segments_by_group) == len(self.stability) and not self.unstable
-            else "partly_distinct"
-        )
-
-    def standing(self) -> pd.DataFrame:
-        """Per segment: its group, whether valleys part it from all others, and its stability."""
-        table = self.stability.set_index("segment_id")
-        group = pd.Series(self.groups.segment_groups).reindex(table.index)
-        alone = ~group.duplicated(keep=False) & (group.nunique() > 1)
-        return table[["stability", "jaccard", "coassignment"]].assign(group_id=group, is_distinct_group=alone)
 
 
 def verdict_table(evidence: Evidence, names: Mapping[int, str], choice: Choice, transform: str) -> pd.DataFrame:
@@ -108,7 +63,9 @@ def _partly(evidence: Evidence, names: Mapping[int, str]) -> str:
 def _caveat(evidence: Evidence, names: Mapping[int, str]) -> str:
     clauses = []
     if evidence.groups.count > len(evidence.segments_by_group):
-        clauses.append(f"the data has {evidence.groups.count} separated groups, which these segments do not follow")
+        clauses.append(
+            f"the data has at least {evidence.groups.count} separated groups, which these segments do not follow"
+        )
     if unstable := evidence.unstable:
         who = _listed(unstable, names) if len(unstable) <= 3 else f"{len(unstable)} of the segments"
         clauses.append(f"{who} {'is' if len(unstable) == 1 else 'are'} unstable")

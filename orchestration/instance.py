@@ -3,6 +3,9 @@
 import os
 import shutil
 import socket
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 import dagster as dg
 import psutil
@@ -30,6 +33,16 @@ def open_instance(home: Home) -> dg.DagsterInstance:
             shutil.copyfile(package.DAGSTER_YAML, home.dagster / "dagster.new")
             (home.dagster / "dagster.new").replace(home.dagster / "dagster.yaml")
         return dg.DagsterInstance.from_config(str(home.dagster))
+
+
+@contextmanager
+def logs_kept_open(home: Home, run_id: str) -> Iterator[None]:
+    """Dagster connects anew for every event, and SQLite checkpoints whenever its last connection ends."""
+    with ExitStack() as stack:
+        for file in (home.dagster / "history/runs" / f"{name}.db" for name in ("index", run_id)):
+            if file.exists():  # Unless dagster.yaml names another storage.
+                stack.enter_context(closing(sqlite3.connect(file))).execute("pragma schema_version").fetchall()
+        yield
 
 
 def this_process() -> dict[str, str]:

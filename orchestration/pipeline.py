@@ -16,7 +16,7 @@ from orchestration.automation import add_partitions, automation
 from orchestration.build import Build
 from orchestration.errors import DataError, UsageError
 from orchestration.home import Home
-from orchestration.instance import fail_dead_runs, this_process
+from orchestration.instance import fail_dead_runs, logs_kept_open, this_process
 from orchestration.releases.release import require_release
 from orchestration.releases.switch import roll_back
 from orchestration.settings import load_settings
@@ -112,7 +112,7 @@ def _build_resource(home: Home, progress: Progress) -> dg.ResourceDefinition:
         if not (key := context.run.tags.get("dagster/partition")):
             raise dg.Failure("Choose one extract (partition) to run.")
         home.create()
-        with home.lock(progress):
+        with home.lock(progress), logs_kept_open(home, context.run.run_id):
             yield Build(
                 home, key, **context.resource_config, publishes=context.run.job_name != FEATURES, progress=progress
             )

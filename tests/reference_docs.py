@@ -11,12 +11,18 @@ GENERATED = "<!-- Written by `make docs`. Change the descriptions in the source,
 
 
 def tables_page():
-    lines = [GENERATED, "", "# Gold tables", "", "[queries.md](queries.md) has examples. Thresholds are given at their defaults."]
+    lines = [
+        GENERATED,
+        "",
+        "# Gold tables",
+        "",
+        "[queries.md](queries.md) has examples. Thresholds are given at their defaults.",
+    ]
     for name, table in gold_tables().items():
         columns = table.columns
         if name == "segment_profiles":
             columns = {c: text for c, text in columns.items() if not c.startswith(("median_", "rate_"))} | {
-                "median_*": "The segment's median of each model feature, and of those that the sensitivity analysis adds.",
+                "median_*": "The segment's median of each model feature, and of a few more.",
                 "rate_*": "The share of its accounts for which each service flag is true.",
             }
         lines += ["", f"## {name}", "", table.description, "", "| Column | Meaning |", "|---|---|"]

@@ -29,21 +29,28 @@
 #}
 {% macro read_dates(texts, formats) -%}
     with cleaned as (
-        select *, {{ six_digits("trim(written, ' ' || chr(9) || chr(160))") }} as clean
+        select *, {{ six_digits("trim(written, ' ' || chr(9) || chr(160))") }} as clean,
+            regexp_replace(clean, '\d', '1', 'g') as shape
         from {{ texts }}
+    ),
+
+    -- A pattern from a table is compiled anew for every row that it meets, so it meets each shape only once.
+    fitting as materialized (
+        from (select distinct shape from cleaned)
+        inner join {{ formats }} on regexp_full_match(shape, pattern)
     ),
 
     matched as (
         select
             cleaned.*,
-            formats.format,
-            formats.parts,
-            string_split(regexp_replace(clean, '^' || formats.pattern || '$', '\1|\2|\3'), '|') as pieces,
-            pieces[strpos(formats.parts, 'y')] as year_text,
-            pieces[strpos(formats.parts, 'm')] as month_text,
-            pieces[strpos(formats.parts, 'd')] as day_text
+            format,
+            parts,
+            string_split(regexp_replace(clean, '^' || pattern || '$', '\1|\2|\3'), '|') as pieces,
+            pieces[strpos(parts, 'y')] as year_text,
+            pieces[strpos(parts, 'm')] as month_text,
+            pieces[strpos(parts, 'd')] as day_text
         from cleaned
-        inner join {{ formats }} as formats on regexp_full_match(cleaned.clean, formats.pattern)
+        inner join fitting using (shape)
     ),
 
     candidates as (

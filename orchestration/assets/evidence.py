@@ -1,19 +1,12 @@
 """Are the published segments real? None of the answers blocks a release."""
 
-from dataclasses import dataclass
-from functools import partial
-
-import dagster as dg
-import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
-from ml import nulls, stability
-from ml.gradient import gradient
-from ml.groups import Groups, find_groups
-from ml.parallel import single_threaded
+from ml.evidence import Evidence, Sample, gather
+from ml.nulls import frozen_inertias
 from ml.preprocessing import scale
-from ml.verdict import Evidence, verdict_table
+from ml.verdict import verdict_table
 from orchestration.assets.metadata import bars
 from orchestration.assets.step import Finding, Result, step, warning
 from orchestration.build import Build
@@ -22,37 +15,33 @@ from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import Refit
 
 
-@dataclass(frozen=True)
-class Sample:
-    """The accounts that the evidence rests on, in the published model's space."""
-
-    raw: pd.DataFrame
-    scaled: np.ndarray
-    labels: np.ndarray
-
-    @classmethod
-    def of(cls, accounts: Accounts, named: NamedModel) -> "Sample":
-        raw = accounts.sample[named.model.features].astype(float)
-        return cls(raw, scale(named.model.preprocessing, raw), named.model.assign(raw).segment_id.to_numpy())
+def evidence_sample(accounts: Accounts, named: NamedModel) -> Sample:
+    raw = accounts.sample[named.model.features].astype(float)
+    return Sample(raw, scale(named.model.preprocessing, raw), named.model.assign(raw).segment_id.to_numpy())
 
 
 @step("evidence", fits=True)
-def null_comparison(
+def evidence(
     build: Build,
     accounts: Accounts,
     segmentation_model: NamedModel,
     preprocessing: Refit,
     kmeans_sweep: dict[int, KMeans],
 ) -> Result:
-    sample, model, settings = Sample.of(accounts, segmentation_model), segmentation_model.model, build.settings
+    """The null draws, the subsample refits and the search for valleys, which share the workers."""
+    sample, settings = evidence_sample(accounts, segmentation_model), build.settings
     inertias = {k: fit.inertia_ for k, fit in kmeans_sweep.items()}
-    if model.model_id != preprocessing.model_id:
-        inertias = nulls.frozen_inertias(
-            sample.scaled, sample.labels, list(inertias), settings.evidence, settings.model.seed
-        )
-    table = nulls.null_comparison(sample.scaled, inertias, settings.evidence, settings.model.seed)
-    at_k = table[table.k == len(set(sample.labels))].set_index("null_model").gap
-    return Result(table.assign(model_id=model.model_id), figures={"gap_at_the_published_k": bars(at_k)})
+    if segmentation_model.model.model_id != preprocessing.model_id:
+        inertias = frozen_inertias(sample.scaled, sample.labels, list(inertias), settings.evidence, settings.model.seed)
+    found = gather(sample, inertias, settings.model, settings.evidence)
+    return Result(found.standing().reset_index(), found, {"sample_size": len(sample.raw), **found.gradient._asdict()})
+
+
+@step("evidence")
+def null_comparison(evidence: Evidence, segmentation_model: NamedModel) -> Result:
+    table = evidence.nulls.assign(model_id=segmentation_model.model.model_id)
+    at_k = table[table.k == len(evidence.stability)].set_index("null_model").gap
+    return Result(table, figures={"gap_at_the_published_k": bars(at_k)})
 
 
 @warning
@@ -66,31 +55,20 @@ def segments_are_stable(build: Build, table: pd.DataFrame, segmentation_model: N
     return Finding(unstable.empty, expected, found or f"a lowest of {table.jaccard.min():.2f}")
 
 
-@step("evidence", checks=[segments_are_stable], fits=True)
-def segment_stability(build: Build, accounts: Accounts, segmentation_model: NamedModel) -> Result:
-    sample = Sample.of(accounts, segmentation_model)
-    table = stability.segment_stability(
-        sample.scaled, sample.labels, build.settings.evidence, build.settings.model.seed
+@step("evidence", checks=[segments_are_stable])
+def segment_stability(evidence: Evidence, segmentation_model: NamedModel) -> Result:
+    table = evidence.stability.assign(model_id=segmentation_model.model.model_id)
+    return Result(
+        table, figures={"jaccard": bars(table.set_index("segment_id").jaccard.rename(segmentation_model.names))}
     )
-    chart = bars(table.set_index("segment_id").jaccard.rename(index=segmentation_model.names))
-    return Result(table.assign(model_id=segmentation_model.model.model_id), figures={"jaccard": chart})
 
 
 @step("evidence")
-def segment_boundaries(build: Build, accounts: Accounts, segmentation_model: NamedModel) -> Result:
-    sample, settings = Sample.of(accounts, segmentation_model), build.settings.model
-    groups = single_threaded(
-        partial(
-            find_groups,
-            sample.raw,
-            sample.scaled,
-            sample.labels,
-            seed=settings.seed,
-            min_share=settings.min_segment_share,
-        )
+def segment_boundaries(evidence: Evidence, segmentation_model: NamedModel) -> Result:
+    table = evidence.groups.boundaries.assign(model_id=segmentation_model.model.model_id)
+    return Result(
+        table, figures={"distinct_groups": evidence.groups.count, **table.boundary_kind.value_counts().to_dict()}
     )
-    figures = {"distinct_groups": groups.count, **groups.boundaries.boundary_kind.value_counts().to_dict()}
-    return Result(groups.boundaries.assign(model_id=segmentation_model.model.model_id), groups, figures)
 
 
 @warning
@@ -102,15 +80,8 @@ def segments_are_distinct(table: pd.DataFrame) -> Finding:
 
 
 @step("evidence", checks=[segments_are_distinct])
-def segmentation_verdict(
-    accounts: Accounts,
-    segmentation_model: NamedModel,
-    null_comparison: pd.DataFrame,
-    segment_stability: pd.DataFrame,
-    segment_boundaries: Groups,
-) -> Result:
-    named, sample = segmentation_model, Sample.of(accounts, segmentation_model)
-    evidence = Evidence(null_comparison, segment_stability, segment_boundaries, gradient(sample.scaled, sample.labels))
+def segmentation_verdict(evidence: Evidence, segmentation_model: NamedModel) -> Result:
+    named = segmentation_model
     table = verdict_table(evidence, named.names, named.choice, named.definition["transform"])
-    figures = {"verdict": evidence.verdict, "explanation": dg.MetadataValue.text(table.explanation[0])}
-    return Result(table.assign(model_id=named.model.model_id), evidence, figures)
+    figures = {"verdict": evidence.verdict, "explanation": table.explanation[0]}
+    return Result(table.assign(model_id=named.model.model_id), figures=figures)

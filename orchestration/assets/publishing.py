@@ -9,7 +9,7 @@ import pandas as pd
 from ml import components
 from ml.sweep import Choice
 from orchestration import features
-from orchestration.assets.evidence import Sample
+from orchestration.assets.evidence import evidence_sample
 from orchestration.assets.framework import BuildError
 from orchestration.assets.step import Result, step
 from orchestration.build import Build
@@ -69,14 +69,16 @@ def release_info(
 @step("publishing", after=TABLES)
 def report(build: Build, accounts: Accounts, segmentation_model: NamedModel) -> Result:
     """One offline HTML page, from the verdict down to the features. It carries no account ids."""
-    sample, model, settings = Sample.of(accounts, segmentation_model), segmentation_model.model, build.settings.model
+    sample, model, settings = (
+        evidence_sample(accounts, segmentation_model),
+        segmentation_model.model,
+        build.settings.model,
+    )
     subject = Subject(
         title="Account segments",
         noun="accounts",
         tables={name: build.load(name).table for name in TABLES},
-        raw=sample.raw,
-        scaled=sample.scaled,
-        labels=sample.labels,
+        sample=sample,
         centres=model.centres,
         plane=components.plane(model.pca, sample.scaled),
         tsne=components.tsne(sample.scaled, settings) if settings.tsne else None,
@@ -88,7 +90,7 @@ def report(build: Build, accounts: Accounts, segmentation_model: NamedModel) -> 
     return Result(value=page, figures={"megabytes": round(len(page) / 1e6, 1)})
 
 
-@step("publishing", after=TABLES)
+@step("publishing")
 def release(
     build: Build, accounts: Accounts, segmentation_model: NamedModel, saved_model: dict[str, bytes], report: bytes
 ) -> Result:

@@ -6,9 +6,9 @@ from datetime import date
 import joblib
 import pandas as pd
 
+from ml.evidence import Evidence
 from ml.outliers import FLAGS
 from ml.preprocessing import scale
-from ml.verdict import Evidence
 from orchestration.assets.metadata import bars
 from orchestration.assets.step import Finding, Result, blocking, step, warning
 from orchestration.build import Build
@@ -85,12 +85,10 @@ def segment_profiles(
     accounts: Accounts,
     segmentation_model: NamedModel,
     customer_segments: pd.DataFrame,
-    segmentation_verdict: Evidence,
+    evidence: Evidence,
 ) -> Result:
     segments = customer_segments.set_index("account_id").segment_id.dropna().astype(int)
-    table = tables.profile_table(
-        segmentation_model, accounts.usable, segments, segmentation_verdict.standing(), build.settings
-    )
+    table = tables.profile_table(segmentation_model, accounts.usable, segments, evidence.standing(), build.settings)
     chart = bars(table.set_index("segment_name").population_share)
     return Result(table.assign(model_id=segmentation_model.model.model_id), figures={"shares": chart})
 

@@ -124,16 +124,14 @@ class Warehouse:
         # DbtCliResource would start dbt twice, and its first start asks the package index for updates.
         target = project.prepare_target(build.work)
         names = sorted(".".join(self.nodes[id_]["fqn"]) for id_ in selected)
-        return DbtCliInvocation.run(
-            args=project.command("build", target, *OPTIONS, "--select", *names),
-            env=project.environment(),
+        return DbtCliInvocation(
+            process=project.start("build", build.work, target, *OPTIONS, "--select", *names),
             manifest=self.manifest,
             dagster_dbt_translator=self.translator,
             project_dir=build.work,
             target_path=target,
             raise_on_error=False,
             context=context,
-            adapter=None,
             cli_version=Version(version("dbt-core")),
         )
 

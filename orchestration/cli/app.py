@@ -1,6 +1,9 @@
 """The `berka` command: its options and help. Each command imports its work only when it runs, to start quickly."""
 
+import atexit
+import gc
 import os
+import sqlite3
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -208,11 +211,19 @@ def fetch(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Importing the libraries makes millions of objects that live to the end. Searching them for garbage, again and
+    # again and once more at exit, costs seconds.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="berka")
     except (DataError, UsageError) as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
-    except OSError as error:
-        print(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}", file=sys.stderr)
+    except Exception as error:
+        # A full disk or a missing permission, which Dagster's storage reports wrapped in an error of its own.
+        cause = getattr(error, "orig", error)
+        if not isinstance(cause, OSError | sqlite3.OperationalError):
+            raise
+        print(f"A file could not be read or written: {cause}. Check free space and permissions.", file=sys.stderr)
         sys.exit(1)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from orchestration.cli.output import check_target, write_table
 from orchestration.cli.status import print_release
 from orchestration.cli.terminal import note, open_home, progress
+from orchestration.dbt import project
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.extract import Extract, from_argument, parse_cut
 from orchestration.extracts.landing import sweep
@@ -128,6 +129,8 @@ def _publish(home: Home, job: str, key: str, scheduler: str, **config: bool) -> 
 
 
 def _execute(home: Home, job: str, key: str, **config: object) -> "dg.ExecuteInProcessResult":
+    if not config.get("from_release"):
+        project.start_early()
     # dagster-dbt copies dbt's log to stdout, which is for results.
     with progress(key) as show, redirect_stdout(io.StringIO()):
         from orchestration import pipeline

@@ -1,5 +1,6 @@
 """The dbt project, parsed once per version and cached outside the package."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 from platformdirs import user_cache_path
 
@@ -17,26 +19,30 @@ from orchestration.errors import UsageError
 PARSE_FILES = ("manifest.json", "partial_parse.msgpack")
 
 
-def command(verb: str, target: Path, *options: str) -> list[str]:
-    """The dbt of this interpreter, whatever is on PATH. It runs in an extract's work folder."""
-    project = str(package.DBT_PROJECT)
-    places = [
-        "--project-dir",
-        project,
-        "--profiles-dir",
-        project,
-        "--target-path",
-        str(target),
-        "--log-path",
-        str(target),
-    ]
-    return [sys.executable, "-P", "-m", "orchestration.dbt.process", str(os.getpid()), verb, *places, *options]
+_waiting: list[subprocess.Popen[bytes]] = []
 
 
-def environment() -> dict[str, str]:
+def start_early() -> None:
+    """Let dbt do its imports while this process does its own."""
+    if not _waiting:
+        _waiting.append(_spawn())
+
+
+def start(verb: str, work: Path, target: Path, *options: str) -> subprocess.Popen[bytes]:
+    """Runs the dbt of this interpreter, whatever is on PATH, in the folder `work`."""
+    process, project = _waiting.pop() if _waiting else _spawn(), package.DBT_PROJECT
+    places = ["--project-dir", project, "--profiles-dir", project, "--target-path", target, "--log-path", target]
+    assert process.stdin
+    process.stdin.write(json.dumps([work, verb, *places, *options], default=str).encode() + b"\n")
+    process.stdin.flush()
+    return process
+
+
+def _spawn() -> subprocess.Popen[bytes]:
     # Variables meant for the user's own dbt projects, such as DBT_TARGET, must not steer this one.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
-    return inherited | {"DO_NOT_TRACK": "1", "PYTHONUNBUFFERED": "1"}
+    command = [sys.executable, "-P", "-u", "-m", "orchestration.dbt.process", str(os.getpid())]
+    return subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, env=inherited | {"DO_NOT_TRACK": "1"})
 
 
 def parsed() -> Path:
@@ -51,10 +57,10 @@ def _parse(key: str) -> Path:
         return folder
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        arguments = command("parse", Path(scratch), "--no-use-colors", "--quiet")
-        done = subprocess.run(arguments, cwd=scratch, env=environment(), capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise UsageError(f"The dbt project in {package.DBT_PROJECT} does not parse:\n{done.stdout}{done.stderr}")
+        process = start("parse", Path(scratch), Path(scratch), "--no-use-colors", "--quiet")
+        said = process.communicate()[0].decode()
+        if process.returncode:
+            raise UsageError(f"The dbt project in {package.DBT_PROJECT} does not parse:\n{said}")
         for name in PARSE_FILES:
             Path(scratch, name).replace(folder / name)
     return folder

@@ -100,7 +100,7 @@ tables:
       verdict: >-
         distinct (stable, and parted by valleys), partly_distinct (some are), continuum (stable cuts through one cloud)
         or no_structure (arbitrary cuts).
-      distinct_groups: The number of separated groups that the data supports, whatever k is; 1 means none.
+      distinct_groups: The number of separated groups that the data supports, whatever k is; a lower bound, and 1 means none.
       selected_k: The number of published segments.
       k_source: selected if the data chose k; pinned if the settings did.
       explanation: The verdict in plain sentences.

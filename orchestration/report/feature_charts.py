@@ -11,7 +11,7 @@ MOST_COMPONENTS = 9
 
 
 def distribution(s: Subject, name: str, transformed: bool) -> Figure:
-    values = s.scaled[:, s.raw.columns.get_loc(name)] if transformed else s.raw[name].to_numpy()
+    values = s.sample.scaled[:, s.sample.raw.columns.get_loc(name)] if transformed else s.sample.raw[name].to_numpy()
     counts, edges = np.histogram(values, BINS)
     bars = {
         "type": "bar",
@@ -54,7 +54,9 @@ def variance(s: Subject) -> Figure:
 
 
 def loadings(s: Subject) -> Figure:
-    table = s.tables["pca_loadings"].pivot(index="feature", columns="component", values="loading").loc[s.raw.columns]
+    table = (
+        s.tables["pca_loadings"].pivot(index="feature", columns="component", values="loading").loc[s.sample.raw.columns]
+    )
     return heat_map(_labelled(s, table.iloc[:, :MOST_COMPONENTS]).add_prefix("PC "), "+z.2f", limit=1)
 
 

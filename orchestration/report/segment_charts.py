@@ -25,11 +25,13 @@ def services(s: Subject) -> Figure:
 
 def plane(s: Subject) -> Figure:
     shares = [*s.tables["pca_variance"].explained_variance_ratio, 0]
-    return _scatter(s, s.plane, s.labels, *(f"Component {n + 1} ({shares[n]:.0%} of the variance)" for n in (0, 1)))
+    return _scatter(
+        s, s.plane, s.sample.labels, *(f"Component {n + 1} ({shares[n]:.0%} of the variance)" for n in (0, 1))
+    )
 
 
 def tsne(s: Subject) -> Figure:
-    return _scatter(s, np.asarray(s.tsne), s.labels, "t-SNE 1 (no unit)", "t-SNE 2 (no unit)")
+    return _scatter(s, np.asarray(s.tsne), s.sample.labels, "t-SNE 1 (no unit)", "t-SNE 2 (no unit)")
 
 
 def outlier_counts(s: Subject) -> dict[str, int]:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ml import components, preprocessing
 from ml.assess import Assessment
+from ml.evidence import Sample
 from ml.settings import DriftSettings, EvidenceSettings, FitSettings
 from orchestration.features import Feature, in_words
 
@@ -25,12 +26,10 @@ class Subject:
     noun: str
     tables: Mapping[str, pd.DataFrame]
     """By their gold names. A section whose table is not here is left out."""
-    raw: pd.DataFrame
-    """The sample that the evidence rests on. `scaled`, `labels`, `plane` and `tsne` have the same rows."""
-    scaled: np.ndarray
-    labels: np.ndarray
+    sample: Sample
     centres: pd.DataFrame
     plane: np.ndarray
+    """Like `tsne`, the place of each row of the sample."""
     tsne: np.ndarray | None = None
     features: Mapping[str, Feature] = field(default_factory=dict)
     """Every column that could have been used."""
@@ -58,7 +57,7 @@ class Subject:
 
     @property
     def unused_features(self) -> list[Feature]:
-        return [feature for name, feature in self.features.items() if name not in self.raw]
+        return [feature for name, feature in self.features.items() if name not in self.sample.raw]
 
     def colour(self, segment: int) -> str:
         return PALETTE[self.slots[segment]]
@@ -79,7 +78,7 @@ def plain_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def of_assessment(result: Assessment, file_name: str) -> Subject:
-    scaled = preprocessing.scale(result.preprocessing, result.sample)
+    raw, scaled = result.sample.raw, result.sample.scaled
     pca = components.fit_pca(scaled)
     tables = {
         "segmentation_verdict": result.summary,
@@ -88,8 +87,8 @@ def of_assessment(result: Assessment, file_name: str) -> Subject:
         "segment_stability": result.stability,
         "null_comparison": result.nulls,
         "clustering_evaluation": result.evaluation,
-        "feature_diagnostics": preprocessing.feature_diagnostics(result.preprocessing, result.sample),
-        "feature_correlations": preprocessing.feature_correlations(result.sample),
+        "feature_diagnostics": preprocessing.feature_diagnostics(result.preprocessing, raw),
+        "feature_correlations": preprocessing.feature_correlations(raw),
         "pca_variance": components.pca_variance(pca, FitSettings().variance_share),
         "pca_loadings": components.pca_loadings(pca, result.columns),
     }
@@ -100,9 +99,7 @@ def of_assessment(result: Assessment, file_name: str) -> Subject:
         title=f"Groups in {file_name}",
         noun="rows",
         tables=tables,
-        raw=result.sample,
-        scaled=scaled,
-        labels=result.labels.iloc[result.sample.index].to_numpy(int),
+        sample=result.sample,
         centres=result.centres,
         plane=components.plane(pca, scaled),
         features={name: Feature("", name, note=note) for name, note in notes.items()},

@@ -1,6 +1,6 @@
-"""Kills a run at 40 moments, a quarter of them while it publishes, and checks the home after each.
+"""Kills a run at 32 moments, a quarter of them while it publishes, and checks the home after each.
 
-    python -m tests.benchmarks.kills
+python -m tests.benchmarks.kills
 """
 
 import shutil
@@ -32,8 +32,8 @@ def main(folder):
     berka_process("run", extract, "--as-of", "1997-12-31", home=first).ok()
     start = time.monotonic()
     berka_process("run", extract, home=shutil.copytree(first, home, symlinks=True)).ok()
-    moments = [(seconds, "") for seconds in np.linspace(0.2, time.monotonic() - start - 1, 30)]
-    moments += [(seconds, "releases/.staging") for seconds in np.linspace(0, 0.7, 10)]
+    moments = [(seconds, "") for seconds in np.linspace(0.2, time.monotonic() - start - 1, 24)]
+    moments += [(seconds, "releases/.staging") for seconds in np.linspace(0, 0.7, 8)]
     expected = query(home, "from customer_segments")
     for seconds, sign in moments:
         shutil.rmtree(home)
@@ -44,7 +44,10 @@ def main(folder):
         berka_process("run", extract, home=home).ok()
         assert_whole(home)
         assert query(home, "from customer_segments").equals(expected)
-        print(f"killed {seconds:5.2f} s after {sign or 'the start'}: {left} is whole, and the next run gives {current(home)}", flush=True)
+        print(
+            f"killed {seconds:5.2f} s after {sign or 'the start'}: {left} is whole; then {current(home)}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

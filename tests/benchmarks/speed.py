@@ -38,7 +38,9 @@ def say(work, seconds, gigabytes=None, against=None, most=None):
     line = f"  {work:<38}{seconds:8.2f} s" + (f"{gigabytes:6.1f} GB" if gigabytes else " " * 9)
     if against and against[1]:
         ratio = seconds / against[1]
-        line += f"   {ratio:.3f} x {against[0]}" + (f" (target {most:g}: {'met' if ratio <= most else 'MISSED'})" if most else "")
+        line += f"   {ratio:.3f} x {against[0]}" + (
+            f" (target {most:g}: {'met' if ratio <= most else 'MISSED'})" if most else ""
+        )
     print(line, flush=True)
 
 
@@ -57,7 +59,9 @@ def yardstick(home, *options):
     """Its own total, which leaves out its imports. It cannot take the accounts that we leave unsegmented."""
     if not YARDSTICK.exists():
         return None
-    features, segments = (pd.read_parquet(home / f"current/{n}.parquet") for n in ("customer_behavior_features", "customer_segments"))
+    features, segments = (
+        pd.read_parquet(home / f"current/{n}.parquet") for n in ("customer_behavior_features", "customer_segments")
+    )
     features[segments.segment_id.notna()].to_parquet(home / "segmented.parquet")
     return json.loads(measure(sys.executable, YARDSTICK, home / "segmented.parquet", *options).out)["seconds"]["total"]
 
@@ -81,8 +85,17 @@ def whole_run(folder, size, earlier):
     say("berka run", *run[:2], against, {"small": 0.75, "medium": 0.1, "large": 10}[size])
     for name, seconds in {**steps, "start-up and the rest": run.seconds - steps.total()}.items():
         say(f"  {name}", seconds)
-    say("all modelling and evidence", sum(steps[g] for g in MODELLING), None, ("yardstick", recipe), 0.25 if size == "small" else None)
-    sizes = {name: sum(f.stat().st_size for f in place.rglob("*") if f.is_file()) / 1e6 for name, place in (("extract", extract), ("work", home / "work"), ("release", home / "releases"))}
+    say(
+        "all modelling and evidence",
+        sum(steps[g] for g in MODELLING),
+        None,
+        ("yardstick", recipe),
+        0.25 if size == "small" else None,
+    )
+    sizes = {
+        name: sum(f.stat().st_size for f in place.rglob("*") if f.is_file()) / 1e6
+        for name, place in (("extract", extract), ("work", home / "work"), ("release", home / "releases"))
+    }
     print("  on disk:", ", ".join(f"{name} {megabytes:,.0f} MB" for name, megabytes in sizes.items()))
     earlier |= {size: run.seconds, f"{size} yardstick": recipe}
     return extract, home
@@ -90,11 +103,18 @@ def whole_run(folder, size, earlier):
 
 def other_commands(folder, extract, home, size):
     imports = median_of(3, lambda: measure(sys.executable, "-c", "import dagster, sklearn.cluster")).seconds
-    for command in (["--help"], ["status"], ["sql", "select segment_name, count(*) from customer_segments group by all"], ["explain", 7]):
+    for command in (
+        ["--help"],
+        ["status"],
+        ["sql", "select segment_name, count(*) from customer_segments group by all"],
+        ["explain", 7],
+    ):
         taken = median_of(5, lambda command=command: measure(BERKA, "--home", home, *command))
         say(f"berka {command[0]}", taken.seconds, None, ("importing dagster and sklearn", imports), 0.25)
     say("berka run, unchanged", measure(BERKA, "run", extract, "--home", home).seconds)
-    (home / "berka.toml").write_text("model.seed = 1")  # Or the candidate would be the active model, and not be published.
+    (home / "berka.toml").write_text(
+        "model.seed = 1"
+    )  # Or the candidate would be the active model, and not be published.
     say("berka promote", *measure(BERKA, "promote", "--home", home)[:2])
     say("berka rollback", measure(BERKA, "rollback", "--home", home).seconds)
     say("berka prune", measure(BERKA, "prune", "--home", home).seconds)
@@ -107,8 +127,15 @@ def a_million_rows(folder, home, recipe):
     rng = np.random.default_rng(SEED)
     table = rng.normal(0, 2, (4, 10))[rng.integers(0, 4, 1_000_000)] + rng.normal(size=(1_000_000, 10))
     pd.DataFrame(table).add_prefix("x").to_csv(folder / "table.csv", index=False)
-    say("berka assess, 10 columns", *measure(BERKA, "assess", folder / "table.csv")[:2], ("yardstick on 4,500", recipe), 1)
-    features = pd.read_parquet(home / "current/customer_behavior_features.parquet").sample(1_000_000, replace=True, random_state=SEED)
+    say(
+        "berka assess, 10 columns",
+        *measure(BERKA, "assess", folder / "table.csv")[:2],
+        ("yardstick on 4,500", recipe),
+        1,
+    )
+    features = pd.read_parquet(home / "current/customer_behavior_features.parquet").sample(
+        1_000_000, replace=True, random_state=SEED
+    )
     features.assign(account_id=range(1_000_000)).to_csv(folder / "accounts.csv", index=False)
     scored = measure(BERKA, "score", folder / "accounts.csv", "-o", folder / "scored.csv", "--home", home)
     say("berka score, 39 columns", *scored[:2], ("yardstick on 4,500", recipe), 1)

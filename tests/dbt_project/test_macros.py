@@ -1,7 +1,6 @@
 """The conversions, in real DuckDB, and dbt's own unit tests."""
 
 import shutil
-import subprocess
 from datetime import date
 
 import duckdb
@@ -143,7 +142,7 @@ def test_two_digit_years_are_never_in_the_future_and_survive_lost_zeros():
 
 def test_dbts_unit_tests_of_the_feature_rules_pass(published, tmp_path):
     work = shutil.copytree(published / "work/bank@1997-12-31", tmp_path / "work")
-    command = project.command("test", project.prepare_target(work), "--select", "test_type:unit", "--no-use-colors")
-    done = subprocess.run(command, cwd=work, env=project.environment(), capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-    assert done.stdout.count("[PASS") == 4
+    dbt = project.start("test", work, project.prepare_target(work), "--select", "test_type:unit", "--no-use-colors")
+    said = dbt.communicate()[0].decode()
+    assert dbt.returncode == 0, said
+    assert said.count("[PASS") == 4

@@ -8,6 +8,7 @@ from joblib import parallel_config
 from ml.assess import assess
 from ml.errors import DataError
 from ml.nulls import null_comparison
+from ml.parallel import run_jobs
 from ml.settings import EvidenceSettings, FitSettings
 from ml.stability import segment_stability
 from ml.sweep import fit_kmeans
@@ -31,7 +32,7 @@ def test_each_verdict_is_reached_and_explained_in_two_or_three_sentences(verdict
 
 def test_groups_that_the_segments_do_not_follow_are_mentioned():
     result = assess(TABLES["distinct"][0], k=2, **QUICK)
-    assert "the data has 8 separated groups, which these segments do not follow" in result.explanation
+    assert "the data has at least 8 separated groups, which these segments do not follow" in result.explanation
 
 
 def test_a_large_table_without_groups_still_has_none_and_every_row_is_assigned():
@@ -96,14 +97,16 @@ def test_degenerate_tables_have_no_groups(columns):
 def test_only_the_copula_null_explains_correlated_columns():
     scaled = TABLES["continuum"][0].to_numpy()
     inertias = {k: fit_kmeans(scaled, k, 5, 0).inertia_ for k in (2, 3)}
-    beaten = null_comparison(scaled, inertias, EvidenceSettings(), 0).groupby("null_model").beats_null.agg(list)
+    beaten = (
+        run_jobs(null_comparison(scaled, inertias, EvidenceSettings(), 0))[0].groupby("null_model").beats_null.agg(list)
+    )
     assert beaten.to_dict() == {"uniform": [True, True], "shuffle": [True, True], "copula": [False, False]}
 
 
 def test_stability_is_perfect_for_islands_and_at_chance_for_random_labels():
     islands = np.repeat(20 * np.eye(4), 100, axis=0) + np.random.default_rng(0).normal(size=(400, 4))
-    true = segment_stability(islands, np.repeat([0, 1, 5, 6], 100), EvidenceSettings(), 0)
+    labellings = np.repeat([0, 1, 5, 6], 100), np.arange(400) % 4
+    true, arbitrary = run_jobs(*(segment_stability(islands, labels, EvidenceSettings(), 0) for labels in labellings))
     assert (true[["coassignment", "jaccard"]] == 1).all(axis=None)
-    arbitrary = segment_stability(islands, np.arange(400) % 4, EvidenceSettings(), 0)
     assert arbitrary.coassignment.tolist() == pytest.approx(arbitrary.coassignment_chance.tolist(), abs=0.02)
     assert (arbitrary.stability == "unstable").all()

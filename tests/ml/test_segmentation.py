@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.mixture import GaussianMixture
 
 from ml import sweep
 from ml.batch_kmeans import best_partitions
 from ml.errors import DataError
+from ml.mixture import fit_mixture
 from ml.model import final_centres
 from ml.preprocessing import evidence_rows, feature_diagnostics, fit_preprocessing, scale, training_rows
 from ml.separation import separation
@@ -102,7 +104,8 @@ def test_the_note_says_when_bic_is_best_on_the_edge_and_on_the_variance_floor():
 def test_a_sampled_fit_agrees_with_a_full_fit_and_keeps_a_segment_of_three_percent():
     rng = np.random.default_rng(0)
     truth = rng.choice(4, 120_000, p=[0.47, 0.3, 0.2, 0.03])
-    frame = pd.DataFrame(rng.normal(0, 2.5, (4, 9))[truth] + rng.normal(size=(120_000, 9))).add_prefix("x")
+    centres = 4 * np.vstack([np.eye(3), np.ones(3)]).repeat(3, axis=1)
+    frame = pd.DataFrame(centres[truth] + rng.normal(size=(120_000, 9))).add_prefix("x")
     settings = FitSettings(max_k=6, kmeans_starts=10)
     pipeline = fit_preprocessing(training_rows(frame, settings))
     sample, everything = scale(pipeline, evidence_rows(frame, settings)), scale(pipeline, frame)
@@ -112,3 +115,13 @@ def test_a_sampled_fit_agrees_with_a_full_fit_and_keeps_a_segment_of_three_perce
     assert adjusted_rand_score(labels, KMeans(k, n_init=10, random_state=0).fit_predict(everything)) >= 0.95
     found = labels == np.bincount(labels[truth == 3]).argmax()
     assert (found & (truth == 3)).sum() / (found | (truth == 3)).sum() > 0.8
+
+
+@pytest.mark.parametrize("k", [2, 5])
+def test_our_mixture_is_scikit_learns_also_on_the_variance_floor(k):
+    values = blobs(600, [3, 2, 1], apart=2)[0].to_numpy(copy=True)
+    values[:, 0] = values[:, 0] > 2
+    ours, theirs = fit_mixture(values, k, 3, 1e-6, 7), GaussianMixture(k, n_init=3, random_state=7).fit(values)
+    assert ours.bic(values) == pytest.approx(theirs.bic(values), rel=1e-7)
+    np.testing.assert_allclose(ours.predict_proba(values), theirs.predict_proba(values), atol=1e-6)
+    np.testing.assert_allclose(ours.covariances_, theirs.covariances_, atol=1e-7)

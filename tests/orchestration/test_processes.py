@@ -1,7 +1,6 @@
 """The guarantees, on real processes: open sessions, kills, a full disk and runs that start together."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -88,21 +87,31 @@ main()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("command", "largest_file"), [("run", 1_000_000), ("promote", 4_000_000)])
-def test_a_write_that_finds_no_space_leaves_the_release_whole_and_is_no_verdict(
-    later_home, extract, command, largest_file
-):
-    """A limit on file size fails writes as a full disk does: one while loading, one while publishing."""
-    (later_home / "extracts/again").symlink_to(extract)
-    before = releases(later_home)
-    limited = berka_process(
-        command, home=later_home, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file,) * 2)
-    )
-    assert "File too large" in limited.failed()
-    assert sorted(path.name for path in (later_home / "releases").iterdir()) == before
-    assert_whole(later_home)
-    berka_process(command, home=later_home).ok()
-    assert len(releases(later_home)) == 3
+@pytest.mark.parametrize(("where", "for_good"), [("files.load_extract", True), ("publishing.write_release", False)])
+def test_a_write_that_finds_no_space_leaves_the_release_whole_and_is_no_verdict(home, extract, where, for_good):
+    """A limit on file size fails writes as a full disk does."""
+    script = f"""
+from resource import RLIM_INFINITY, RLIMIT_FSIZE, setrlimit
+from orchestration.assets import files, publishing
+from orchestration.cli.app import main
+def limited(*arguments, real={where}):
+    setrlimit(RLIMIT_FSIZE, (50_000, RLIM_INFINITY))
+    try:
+        return real(*arguments)
+    finally:
+        setrlimit(RLIMIT_FSIZE, (50_000 if {for_good} else RLIM_INFINITY, RLIM_INFINITY))
+{where} = limited
+main()
+"""
+    (home / "extracts/next").symlink_to(extract)
+    done = subprocess.run([sys.executable, "-c", script, "run", "--home", home], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert ("Check free space" if for_good else "File too large") in done.stderr
+    assert [path.name for path in (home / "releases").iterdir()] == [current(home)]
+    assert_whole(home)
+    berka_process("run", home=home).ok()
+    assert len(releases(home)) == 2
 
 
 @pytest.mark.slow
@@ -131,5 +140,5 @@ print(*sys.orig_argv, file=open({str(tmp_path / "watched")!r}, "a"))
 """)
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
     berka_process("run", extract, home=empty_home, env=environment).ok()
-    assert all(f" {verb} --project-dir" in (tmp_path / "watched").read_text() for verb in ("parse", "build"))
+    assert (tmp_path / "watched").read_text().count("orchestration.dbt.process") == 2, "both dbt parse and dbt build"
     assert not (tmp_path / "network").exists()

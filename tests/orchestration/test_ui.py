@@ -87,7 +87,7 @@ def test_an_engineer_sees_the_lineage_materialises_remodels_promotes_and_rolls_b
         page.get_by_role("button", name=button).click()
         if partition:
             page.get_by_text("Select a partition or create one").click()
-            page.get_by_text(partition, exact=True).last.click()
+            page.get_by_text(partition, exact=True).filter(visible=True).last.click()
             page.get_by_text("Launch runs to materialize").click()
             page.get_by_role("button", name="Launch 1 run").click()
 
