@@ -61,13 +61,32 @@ balances as (
         count(distinct year(transaction_date) * 12 + month(transaction_date)) as active_months,
         sum(balance) as total,
         sum(balance::decimal(38, 4) * balance) as total_of_squares,
-        median(balance) as median_balance,
         min(balance) as minimum_balance,
         max(balance) as maximum_balance,
         -- The latest date, then the highest id. One number sorts much faster than a pair.
         arg_max(balance, (transaction_date - date '1000-01-01')::hugeint * 10000000000000000000 + transaction_id)
             as latest_balance
     from transactions
+    group by account_id
+),
+
+-- By sorting, which spills to disk in an orderly way. median() needs over 40 GB for 100 million transactions.
+middles as (
+    select
+        account_id,
+        balance
+    from transactions
+    window ranked as (
+        partition by account_id order by balance rows between unbounded preceding and unbounded following
+    )
+    qualify abs(2 * row_number() over ranked - count(*) over ranked - 1) <= 1
+),
+
+medians as (
+    select
+        account_id,
+        sum(balance)::double / count(*) as median_balance
+    from middles
     group by account_id
 ),
 
@@ -145,7 +164,7 @@ features as (
         flows.outflow / flows.outflows as average_outflow,
         coalesce(flows.inflow, 0) / nullif(flows.outflow, 0) as inflow_to_outflow_ratio,
         balances.total::double / balances.n as average_balance,
-        balances.median_balance::double as median_balance,
+        medians.median_balance,
         spreads.balance_std,
         balances.minimum_balance::double as minimum_balance,
         balances.maximum_balance::double as maximum_balance,
@@ -172,6 +191,7 @@ features as (
     from accounts
     left join flows on accounts.account_id = flows.account_id
     left join balances on accounts.account_id = balances.account_id
+    left join medians on accounts.account_id = medians.account_id
     left join spreads on accounts.account_id = spreads.account_id
     left join salaries on accounts.account_id = salaries.account_id
     left join cards on accounts.account_id = cards.account_id

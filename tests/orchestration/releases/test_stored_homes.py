@@ -1,0 +1,42 @@
+"""Homes that earlier versions wrote must open whole in this one.
+
+release-format-1 has two releases of a generated bank. It was made under scikit-learn 1.7.2, and its reports lack the
+Plotly library.
+"""
+
+import json
+import subprocess
+
+import pandas as pd
+import pytest
+import sklearn
+
+from tests.kills import assert_whole
+from tests.support import CHECKOUT, berka, current, query, releases
+
+
+@pytest.fixture(params=sorted((CHECKOUT / "tests/fixtures").glob("*.tar.xz")), ids=lambda path: path.name)
+def stored(request, tmp_path):
+    subprocess.run(["tar", "-xJf", request.param, "-C", tmp_path], check=True)
+    return tmp_path / "home"
+
+
+def test_a_model_from_another_scikit_learn_gives_the_same_segments(stored, tmp_path):
+    assert json.loads((stored / "current/manifest.json").read_text())["libraries"]["scikit-learn"] != sklearn.__version__
+    berka("score", stored / "current/customer_behavior_features.parquet", "-o", tmp_path / "now.parquet", home=stored).ok()
+    now = pd.read_parquet(tmp_path / "now.parquet")
+    then = query(stored, "from customer_segments left join behavioral_outliers using (account_id) order by account_id")
+    for column in ("segment_id", "pca_component_1", "centroid_distance", "gmm_max_membership_probability"):
+        pd.testing.assert_series_equal(now[column].astype(float), then[column].astype(float))
+    assert now.segment_name.equals(then.segment_name)
+
+
+def test_it_can_be_read_built_upon_and_rolled_back(stored):
+    assert_whole(stored)
+    assert "Pension and bills" in berka("status", home=stored).ok()
+    assert "1997-12-31" in berka("explain", 1, home=stored).ok()
+    berka("promote", home=stored).ok()
+    assert query(stored, "from segment_history").as_of_date.nunique() == 2
+    for _ in range(2):
+        berka("rollback", home=stored).ok()
+    assert current(stored) == releases(stored)[0]
