@@ -53,7 +53,6 @@ def requests(home: Home, instance: dg.DagsterInstance) -> Iterator[dg.RunRequest
     add_partitions(instance, found.names)
     started = False
     for extract in found.due:
-        # No run key: Dagster would never retry one. The home's record says what is new.
         tags = {INPUT_TAG: package.digest(extract.key, extract.hashes(Record(home), settings), settings.digest)}
         if extract.key in busy:
             found.waiting.append(f"{extract.key} is queued or running.")
@@ -61,7 +60,8 @@ def requests(home: Home, instance: dg.DagsterInstance) -> Iterator[dg.RunRequest
             found.waiting.append(f"{extract.key} was interrupted, and will be tried again.")
         else:
             started = True
-            yield dg.RunRequest(partition_key=extract.key, tags=tags)
+            # Dagster would never repeat a run key, so each is new. The home's record says what is due.
+            yield dg.RunRequest(f"{extract.key} {time.time_ns()}", partition_key=extract.key, tags=tags)
     if not started:
         yield dg.SkipReason(" ".join(found.waiting) or f"Nothing new in {home.landing}.")
 

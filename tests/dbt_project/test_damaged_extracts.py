@@ -87,7 +87,7 @@ def test_the_message_quotes_values_as_text_counts_rows_and_shows_the_lines_for_a
     assert "'9999' is the key of more than one row. 2 rows in all; also row 6 ('9999')." in message
     assert '[codes.purpose]\n"it\'s {{ new }}" = "other"' in message
     assert "has no owner in disp.asc" in message
-    assert "accounts.accounts_have_one_owner" in failed_checks(damaged)
+    assert "dispositions.accounts_have_one_owner" in failed_checks(damaged)
 
 
 def test_the_failing_rows_stay_queryable(damaged):

@@ -70,7 +70,7 @@ balances as (
     group by account_id
 ),
 
--- By sorting, which spills to disk in an orderly way. median() needs over 40 GB for 100 million transactions.
+-- By sorting, which spills to disk in an orderly way. median() spills tens of GB for 100 million transactions.
 middles as (
     select
         account_id,

@@ -22,8 +22,12 @@ def stored(request, tmp_path):
 
 
 def test_a_model_from_another_scikit_learn_gives_the_same_segments(stored, tmp_path):
-    assert json.loads((stored / "current/manifest.json").read_text())["libraries"]["scikit-learn"] != sklearn.__version__
-    berka("score", stored / "current/customer_behavior_features.parquet", "-o", tmp_path / "now.parquet", home=stored).ok()
+    assert (
+        json.loads((stored / "current/manifest.json").read_text())["libraries"]["scikit-learn"] != sklearn.__version__
+    )
+    berka(
+        "score", stored / "current/customer_behavior_features.parquet", "-o", tmp_path / "now.parquet", home=stored
+    ).ok()
     now = pd.read_parquet(tmp_path / "now.parquet")
     then = query(stored, "from customer_segments left join behavioral_outliers using (account_id) order by account_id")
     for column in ("segment_id", "pca_component_1", "centroid_distance", "gmm_max_membership_probability"):
