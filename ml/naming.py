@@ -20,12 +20,15 @@ def match_rules(
         for segment, key in inherited.items()
         if segment in segments.index and key in rules and fits(rules[key], segments.loc[segment], portfolio)
     }
+    tried: set[str] = set()
     for key, rule in rules.items():
-        values = segments[rule.statistic].drop(list(named)).dropna()
+        # Names that later rules will keep do not thin the field, or asking again could give another answer.
+        values = segments[rule.statistic].drop([s for s, name in named.items() if name in tried]).dropna()
+        tried.add(key)
         if key in named.values() or values.empty:
             continue
         segment = int(values.idxmax() if rule.goes_to == "highest" else values.idxmin())
-        if fits(rule, segments.loc[segment], portfolio):
+        if segment not in named and fits(rule, segments.loc[segment], portfolio):
             named[segment] = key
     return named
 

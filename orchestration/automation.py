@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import dagster as dg
 
 from orchestration import package
-from orchestration.assets.framework import EXTRACTS
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.landing import sweep
 from orchestration.home import Home
-from orchestration.instance import UNDER_WAY, fail_dead_runs
+from orchestration.instance import UNDER_WAY, add_partitions, fail_dead_runs
+from orchestration.job_names import PUBLISH
 from orchestration.record import Record
 from orchestration.settings import AutomationSettings, load_settings
 
@@ -18,27 +18,24 @@ INPUT_TAG = "berka/input"
 FIRST_RETRY_SECONDS = 20
 
 
-def automation(
-    home: Home, job_name: str, settings: AutomationSettings
-) -> tuple[dg.SensorDefinition, dg.ScheduleDefinition]:
+def automation(home: Home, settings: AutomationSettings) -> tuple[dg.SensorDefinition, dg.ScheduleDefinition]:
     status = dg.DefaultSensorStatus.RUNNING if settings.sensor else dg.DefaultSensorStatus.STOPPED
 
-    @dg.sensor(job_name=job_name, minimum_interval_seconds=settings.sensor_interval_seconds, default_status=status)
+    @dg.sensor(job_name=PUBLISH, minimum_interval_seconds=settings.sensor_interval_seconds, default_status=status)
     def new_extracts(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest | dg.SkipReason]:
         """Starts a run for each new or changed extract in the landing area, once it is complete and at rest."""
         yield from requests(home, context.instance)
 
-    @dg.schedule(
-        job_name=job_name,
-        cron_schedule=settings.cron,
-        execution_timezone=settings.timezone,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-    )
     def scheduled_sweep(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest | dg.SkipReason]:
         """The same sweep at fixed times, for those who switch the sensor off."""
         yield from requests(home, context.instance)
 
-    return new_extracts, scheduled_sweep
+    timing: dict = {"cron_schedule": settings.cron, "execution_timezone": settings.timezone}
+    try:
+        declare = dg.schedule(job_name=PUBLISH, default_status=dg.DefaultScheduleStatus.RUNNING, **timing)
+        return new_extracts, declare(scheduled_sweep)
+    except dg.DagsterInvalidDefinitionError:
+        raise UsageError(f"{home.settings_file}: automation.cron: {settings.cron!r} is not like '0 6 * * *'.") from None
 
 
 def requests(home: Home, instance: dg.DagsterInstance) -> Iterator[dg.RunRequest | dg.SkipReason]:
@@ -64,12 +61,6 @@ def requests(home: Home, instance: dg.DagsterInstance) -> Iterator[dg.RunRequest
             yield dg.RunRequest(f"{extract.key} {time.time_ns()}", partition_key=extract.key, tags=tags)
     if not started:
         yield dg.SkipReason(" ".join(found.waiting) or f"Nothing new in {home.landing}.")
-
-
-def add_partitions(instance: dg.DagsterInstance, keys: list[str]) -> None:
-    known = set(instance.get_dynamic_partitions(str(EXTRACTS.name)))
-    if new := [key for key in keys if key not in known]:
-        instance.add_dynamic_partitions(str(EXTRACTS.name), new)
 
 
 def _is_resting(instance: dg.DagsterInstance, tags: dict[str, str]) -> bool:

@@ -14,6 +14,7 @@ from filelock import FileLock
 from orchestration import package
 from orchestration.home import Home
 
+EXTRACTS = dg.DynamicPartitionsDefinition(name="extracts")
 # Dagster does not copy hidden tags to a re-executed run.
 PROCESS_TAG = ".dagster/berka_process"
 UNDER_WAY = [
@@ -43,6 +44,12 @@ def logs_kept_open(home: Home, run_id: str) -> Iterator[None]:
             if file.exists():  # Unless dagster.yaml names another storage.
                 stack.enter_context(closing(sqlite3.connect(file))).execute("pragma schema_version").fetchall()
         yield
+
+
+def add_partitions(instance: dg.DagsterInstance, keys: list[str]) -> None:
+    known = set(instance.get_dynamic_partitions(str(EXTRACTS.name)))
+    if new := [key for key in keys if key not in known]:
+        instance.add_dynamic_partitions(str(EXTRACTS.name), new)
 
 
 def this_process() -> dict[str, str]:

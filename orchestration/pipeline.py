@@ -12,18 +12,18 @@ from orchestration.assets.files import files_asset
 from orchestration.assets.framework import Lineage
 from orchestration.assets.step import STEPS, as_asset
 from orchestration.assets.warehouse import Warehouse
-from orchestration.automation import add_partitions, automation
+from orchestration.automation import automation
 from orchestration.build import Build
 from orchestration.errors import DataError, UsageError
 from orchestration.home import Home
-from orchestration.instance import fail_dead_runs, logs_kept_open, this_process
+from orchestration.instance import add_partitions, fail_dead_runs, logs_kept_open, this_process
+from orchestration.job_names import FEATURES, PUBLISH, REMODEL
 from orchestration.releases.release import require_release
 from orchestration.releases.switch import roll_back
 from orchestration.settings import load_settings
 
 Progress = Callable[[str], object]
 
-PUBLISH, FEATURES, REMODEL = "publish_extract", "build_features", "remodel"
 SQL_LAYERS = dg.AssetSelection.groups("extract", "bronze", "silver", "gold")
 
 
@@ -39,7 +39,7 @@ class BuildConfig(dg.Config):
 
 def build_definitions(home: Home, progress: Progress = lambda _: None) -> dg.Definitions:
     settings = load_settings(home).automation
-    sensor, schedule = automation(home, PUBLISH, settings)
+    sensor, schedule = automation(home, settings)
     jobs = {
         PUBLISH: (dg.AssetSelection.all(), "From an extract's files to a release."),
         FEATURES: (SQL_LAYERS, "Bronze, silver and the gold features, with their checks. Publishes nothing."),

@@ -84,7 +84,7 @@ class AutomationSettings(Section):
         default=30, ge=0, description="An extract waits until no file has changed for this long."
     )
     incomplete_seconds: float = Field(
-        default=3600, ge=0, description="One that lacks a table waits this long, then fails."
+        default=600, ge=0, description="One that lacks a table waits this long, then fails."
     )
     cron: str = Field(default="0 6 * * *", description="When the schedule makes the same sweep.")
     timezone: str = Field(default="UTC", description="The schedule's time zone, such as `Europe/Prague`.")

@@ -6,12 +6,13 @@ from dataclasses import asdict
 import dagster as dg
 import pandas as pd
 
-from orchestration.assets.framework import EXTRACTS, FILES, Lineage, reported
+from orchestration.assets.framework import FILES, Lineage, reported
 from orchestration.assets.metadata import markdown
 from orchestration.build import Build
 from orchestration.errors import UsageError
 from orchestration.extracts.find import find_files
 from orchestration.extracts.load import load_extract
+from orchestration.instance import EXTRACTS
 
 
 def files_asset(lineage: Lineage) -> dg.AssetsDefinition:

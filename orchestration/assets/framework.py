@@ -1,4 +1,4 @@
-"""What all assets share: the partitions, the run's state, stamps, and how a failure reaches the user."""
+"""What all assets share: their lineage and stamps, and how a failure reaches the user."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +10,6 @@ from orchestration.build import Build
 from orchestration.errors import DataError, UsageError
 from orchestration.stamps import Stamps
 
-EXTRACTS = dg.DynamicPartitionsDefinition(name="extracts")
 FILES = "extract_files"
 
 

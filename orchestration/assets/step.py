@@ -13,10 +13,11 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
-from orchestration.assets.framework import EXTRACTS, Lineage, reported
+from orchestration.assets.framework import Lineage, reported
 from orchestration.assets.metadata import table_metadata
 from orchestration.build import Build
 from orchestration.errors import DataError
+from orchestration.instance import EXTRACTS
 from orchestration.releases.descriptions import gold_tables
 from orchestration.workers import workers
 

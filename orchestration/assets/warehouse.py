@@ -1,7 +1,7 @@
 """Bronze, silver and the gold features: the dbt project as assets, built by one `dbt build`."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -11,15 +11,18 @@ from duckdb import DuckDBPyConnection
 from packaging.version import Version
 
 from orchestration import sql
-from orchestration.assets.framework import EXTRACTS, FILES, BuildError, Lineage, reported
+from orchestration.assets.framework import FILES, BuildError, Lineage, reported
 from orchestration.assets.metadata import table_metadata
 from orchestration.build import Build
 from orchestration.dbt import project
 from orchestration.dbt.failures import EXAMPLES, describe_failure
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.load import DATABASE
+from orchestration.instance import EXTRACTS
 from orchestration.releases.frames import to_frame
+from orchestration.stamps import Stamps
 
+WARN = dg.AssetCheckSeverity.WARN
 Event = dg.Output | dg.AssetCheckResult | dg.AssetObservation
 LISTED_IN_A_WARNING = 50
 OPTIONS = [
@@ -71,17 +74,14 @@ class Warehouse:
         return dbt_build
 
     def _add_to_lineage(self) -> None:
-        owners = {id_: key for key, id_ in self.asset_ids.items()} | {
-            id_: k.asset_key for k, id_ in self.check_ids.items()
-        }
+        owners = {id_: key for key, id_ in self.asset_ids.items()}
+        owners |= {id_: check.asset_key for check, id_ in self.check_ids.items()}
         if unowned := self.nodes.keys() - owners.keys():
             raise UsageError(
                 f"The dbt test {min(unowned)} belongs to no asset. Give it meta.dagster.ref, as the others have."
             )
         for id_, key in owners.items():
-            self.lineage.parents[id_] = [p if p in owners else FILES for p in self.manifest["parent_map"][id_]] or [
-                FILES
-            ]
+            self.lineage.parents[id_] = [FILES, *(node for node in self.manifest["parent_map"][id_] if node in owners)]
             self.lineage.assets[id_] = key.to_user_string()
             self.lineage.data_steps.add(id_)
 
@@ -89,7 +89,25 @@ class Warehouse:
         selected = [self.asset_ids[key] for key in context.selected_asset_keys]
         selected += [self.check_ids[key] for key in context.selected_asset_check_keys]
         stamps = self.lineage.begin(build, selected)
-        failed, errors = [], []
+        failed, errors = yield from self._stream(context, build, selected, stamps)
+        with sql.connect(build.work / DATABASE, read_only=True) as db:
+            results = {id_: self._explained(db, id_, event) for id_, event in failed.items()}
+            yield from results.values()
+            stamps.put(id_ for id_, result in results.items() if result.severity == WARN)
+            built = [id_ for id_ in stamps.stamped() if id_ in selected]
+            yield from (self._observe(db, id_, build) for id_ in built if self._is_main_table(id_))
+        if problems := sorted(r.description for r in results.values() if r.description and r.severity != WARN):
+            where = f"The failing rows are in the schema audit of {build.work / DATABASE}."
+            raise DataError("\n\n".join([*problems, where]))
+        if len(built) < len(selected):
+            log = f"Its log is {build.work / 'dbt/dbt.log'}."
+            raise BuildError("\n".join(["dbt could not build everything.", *errors, log]))
+
+    def _stream(
+        self, context: dg.AssetExecutionContext, build: Build, selected: list[str], stamps: Stamps
+    ) -> Generator[Event, None, tuple[dict[str, dg.AssetCheckResult], list[str]]]:
+        """Passes on what succeeds, and returns the failed checks and dbt's errors."""
+        failed, errors = {}, []
         for message in self._start(context, build, selected).stream_raw_events():
             if message.raw_event["info"]["name"] in ("RunResultError", "MainEncounteredError"):
                 errors.append(message.raw_event["info"]["msg"])
@@ -97,28 +115,11 @@ class Warehouse:
                 id_ = message.raw_event["data"]["node_info"]["unique_id"]
                 build.progress(self.lineage.assets[id_])
                 if isinstance(event, dg.AssetCheckResult) and not event.passed:
-                    failed.append((id_, event))  # Its rows can be read only once dbt has let go of the database.
+                    failed[id_] = event  # Its rows can be read only once dbt has let go of the database.
                 elif isinstance(event, dg.Output | dg.AssetCheckResult):
                     stamps.put([id_])
                     yield event
-        problems = []
-        with sql.connect(build.work / DATABASE, read_only=True) as db:
-            for id_, event in failed:
-                event = self._explained(db, id_, event)
-                yield event
-                if event.severity == dg.AssetCheckSeverity.WARN:
-                    stamps.put([id_])
-                elif event.description:
-                    problems.append(event.description)
-            built = [id_ for id_ in stamps.stamped() if id_ in selected]
-            yield from (self._observe(db, id_, build) for id_ in built if self._is_main_table(id_))
-        if problems:
-            where = f"The failing rows are in the schema audit of {build.work / DATABASE}."
-            raise DataError("\n\n".join([*sorted(problems), where]))
-        if len(built) < len(selected):
-            raise BuildError(
-                "\n".join(["dbt could not build everything.", *errors, f"Its log is {build.work / 'dbt/dbt.log'}."])
-            )
+        return failed, errors
 
     def _start(self, context: dg.AssetExecutionContext, build: Build, selected: list[str]) -> DbtCliInvocation:
         # DbtCliResource would start dbt twice, and its first start asks the package index for updates.
@@ -138,7 +139,7 @@ class Warehouse:
     def _explained(self, db: DuckDBPyConnection, id_: str, event: dg.AssetCheckResult) -> dg.AssetCheckResult:
         if event.metadata["status"].value == "error":  # The test itself did not run.
             return event
-        examples = LISTED_IN_A_WARNING if event.severity == dg.AssetCheckSeverity.WARN else EXAMPLES
+        examples = LISTED_IN_A_WARNING if event.severity == WARN else EXAMPLES
         return event._replace(description=describe_failure(db, self.nodes[id_], examples))
 
     def _is_main_table(self, id_: str) -> bool:

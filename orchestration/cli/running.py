@@ -2,6 +2,8 @@
 
 import io
 import shlex
+import shutil
+import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +16,7 @@ from orchestration.errors import DataError, UsageError
 from orchestration.extracts.extract import Extract, from_argument, parse_cut
 from orchestration.extracts.landing import sweep
 from orchestration.home import Home
+from orchestration.job_names import FEATURES, PUBLISH, REMODEL
 from orchestration.releases.release import Release, current_release, require_release
 from orchestration.settings import load_settings
 from orchestration.source import Source
@@ -40,7 +43,7 @@ def run(home: Home, argument: str | None, as_of: str | None, refit: bool, schedu
             f"Nothing to do: {extract.key} is unchanged, as are the settings, and release {release.id} already has it."
         )
         return
-    _publish(home, "publish_extract", extract.key, refit=refit, scheduler=scheduler)
+    _publish(home, PUBLISH, extract.key, refit=refit, scheduler=scheduler)
 
 
 def demo(home: Home) -> None:
@@ -65,7 +68,7 @@ def features(home: Home, argument: str, as_of: str | None, output: Path) -> None
     extract = _open(home, argument, as_of)
     if output.resolve() in [file.resolve() for file in extract.files(load_settings(home))]:
         raise UsageError(f"{output} is one of the extract's own files. Name another file to write.")
-    _execute(home, "build_features", extract.key)
+    _execute(home, FEATURES, extract.key)
     from orchestration.dbt.gold import read_gold
 
     with home.lock(note):
@@ -77,12 +80,12 @@ def features(home: Home, argument: str, as_of: str | None, output: Path) -> None
 def promote(home: Home, scheduler: str) -> None:
     release = require_release(home)
     open_home(home)
-    _publish(home, "remodel", release.extract, refit=True, from_release=True, scheduler=scheduler)
+    _publish(home, REMODEL, release.extract, refit=True, from_release=True, scheduler=scheduler)
 
 
 def _open(home: Home, argument: str, as_of: str | None) -> Extract:
     cut = parse_cut(as_of) if as_of else None
-    if home.is_new and not Path(argument).expanduser().exists() and not home.landing.exists():
+    if not home.landing.exists() and not Path(argument).expanduser().exists():
         raise UsageError(f"There is no folder or zip {argument}.")
     open_home(home)
     return from_argument(home, argument, cut)
@@ -103,7 +106,7 @@ def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
     failed = []
     for extract in found.due:
         try:
-            _publish(home, "publish_extract", extract.key, refit=refit, scheduler=scheduler)
+            _publish(home, PUBLISH, extract.key, refit=refit, scheduler=scheduler)
         except DataError as error:
             note(f"{error}\n")
             failed.append(extract.key)
@@ -129,7 +132,7 @@ def _publish(home: Home, job: str, key: str, scheduler: str, **config: bool) -> 
 
 
 def _execute(home: Home, job: str, key: str, **config: object) -> "dg.ExecuteInProcessResult":
-    if not config.get("from_release"):
+    if job != REMODEL:
         project.start_early()
     # dagster-dbt copies dbt's log to stdout, which is for results.
     with progress(key) as show, redirect_stdout(io.StringIO()):
@@ -150,8 +153,9 @@ def _execute(home: Home, job: str, key: str, **config: object) -> "dg.ExecuteInP
 
 def _print_outcome(home: Home, release: Release) -> None:
     option = "" if home == Home.locate() else f" --home {shlex.quote(str(home.path))}"
+    berka = "berka" if shutil.which("berka") else shlex.quote(sys.argv[0])
     print_release(release)
     print(f"\nReport:    {home.current / 'report.html'}")
     print(f"Warehouse: {home.warehouse} (connect read-only)")
-    print(f'Query:     berka sql "select segment_name, population_size from segment_profiles"{option}')
-    print(f"Dagster:   berka ui{option}")
+    print(f'Query:     {berka} sql "select segment_name, population_size from segment_profiles"{option}')
+    print(f"Dagster:   {berka} ui{option}")

@@ -31,12 +31,11 @@ def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str
         if reasons.notna().all():
             raise DataError(f"No row of {path.name} can be segmented. The first: {reasons.iloc[0]}.")
         outliers = named.model.score_outliers(frame[reasons.isna()], settings["outliers"]["min_signals"])
-        table = assignments(named, frame, reasons).join(
-            outliers.drop(columns="segment_id")
-            .convert_dtypes(convert_floating=False, convert_integer=False)
-            .astype({"outlier_signal_count": "Int64"})
-        )
-        table.insert(0, *(("account_id", frame.account_id) if "account_id" in frame else ("source_row", frame.index)))
+        # Types that can be missing, for the rows that have no segment.
+        nullable = dict.fromkeys(outliers.select_dtypes(bool), "boolean") | {"outlier_signal_count": "Int64"}
+        table = assignments(named, frame, reasons).join(outliers.drop(columns="segment_id").astype(nullable))
+        key = frame.account_id if "account_id" in frame else frame.index.rename("source_row")
+        table.insert(0, key.name, key)
         write_table(table, output)
     print(
         f"Wrote {len(table):,} accounts to {output}: {len(outliers):,} segmented by model {named.model.model_id}, "

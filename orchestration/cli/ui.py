@@ -5,6 +5,7 @@ import signal
 import socket
 import sys
 
+from orchestration.automation import automation
 from orchestration.cli.terminal import note, open_home
 from orchestration.dbt import project
 from orchestration.errors import UsageError
@@ -24,7 +25,7 @@ def serve(home: Home, port: int) -> None:
         ) from None
     open_home(home)
     # Here a mistake in the settings or the dbt project is one sentence. In the UI it would be a broken code location.
-    load_settings(home)
+    automation(home, load_settings(home).automation)
     project.parsed()
     open_instance(home).dispose()
     note(

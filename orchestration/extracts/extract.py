@@ -57,9 +57,10 @@ def register(home: Home, path: Path, cut: date | None = None, known: dict[str, P
 
 def from_key(home: Home, key: str) -> Extract:
     name, _, cut = key.partition("@")
-    path = Record(home).locations().get(name, home.landing / name)
+    landed = home.landing / name
+    path = Record(home).locations().get(name, landed if landed.exists() else home.landing / f"{name}.zip")
     if name != _safe_name(name) or not path.exists():
-        raise UsageError(f"There is no extract {name!r}: {path} does not exist.")
+        raise UsageError(f"There is no extract {name!r}: nothing is at {path}.")
     return Extract(name, path, parse_cut(cut) if cut else None)
 
 

@@ -1,6 +1,7 @@
 """Which extracts in the landing area are due. The sensor, the schedule and a bare `berka run` all ask here."""
 
 import time
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -55,10 +56,10 @@ def _is_due(entry: Entry | None, files: str, settings: str, release: Release | N
 
 
 def _queue(result: Sweep, extract: Extract, settings: Settings, patient: bool) -> None:
-    try:
+    if extract.path.is_dir():
         lacks = ", ".join(find_files(extract.path, settings).missing)
-    except DataError:
-        lacks = "the end of its zip"
+    else:
+        lacks = "" if zipfile.is_zipfile(extract.path) else "the end of its zip"
     # After long enough it is not arriving but incomplete, and a failed run is the way to say so.
     if lacks and patient and _quiet_seconds(extract.path) < settings.automation.incomplete_seconds:
         result.waiting.append(f"{extract.name} still lacks {lacks}.")

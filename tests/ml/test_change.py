@@ -9,7 +9,7 @@ from ml.drift import feature_drift
 from ml.identity import inherit_ids, migration
 from ml.naming import match_rules
 from ml.profiles import descriptive_names
-from ml.settings import DriftSettings, NameRule
+from ml.settings import Condition, DriftSettings, NameRule
 
 RULES = {
     key: NameRule(
@@ -56,6 +56,13 @@ def test_a_name_is_given_only_if_its_condition_holds():
 def test_an_inherited_name_stays_only_while_its_condition_holds():
     segments = pd.DataFrame({"pension": [0.5, 0.6, 0.0], "cash": [0.0, 0.0, 0.1]})
     assert match_rules(segments, USUAL, RULES, {0: "pension", 2: "cash"}) == {0: "pension"}
+
+
+def test_naming_the_same_segments_again_changes_nothing():
+    picky = RULES["pension"].model_copy(update={"only_if": (Condition(statistic="cash", value=0.5, **{"is": "<"}),)})
+    rules, segments = RULES | {"pension": picky}, pd.DataFrame({"pension": [0.9, 0.8], "cash": [0.9, 0.1]})
+    first = match_rules(segments, USUAL, rules, {})
+    assert first == match_rules(segments, USUAL, rules, first) == {0: "cash"}
 
 
 def test_a_bank_without_pensions_has_no_pension_segment():

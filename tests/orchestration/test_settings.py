@@ -2,7 +2,7 @@ import pytest
 
 from orchestration.home import Home
 from orchestration.settings import Settings, load_settings
-from tests.support import berka
+from tests.support import berka, berka_process, free_port
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,11 @@ def test_a_wrong_setting_is_named_with_its_remedy(tmp_path, text, said):
     message = berka("run", home=tmp_path).failed(2)
     assert "berka.toml" in message
     assert said in message
+
+
+def test_a_wrong_cron_is_named_before_the_ui_starts(tmp_path):
+    (tmp_path / "berka.toml").write_text("automation.cron = 'every day'")
+    assert "automation.cron: 'every day'" in berka_process("ui", "--port", free_port(), home=tmp_path).failed(2)
 
 
 def test_a_file_saved_by_notepad_is_read_and_a_table_inherits_from_input(tmp_path):
