@@ -78,9 +78,21 @@ def _doubt(column: pd.Series) -> str | None:
         return "true or false"
     if _counts_rows(column):
         return "an id"
+    if _is_dates(column):
+        return "a date"
     return "mostly missing" if column.isna().mean() > 0.5 else None
 
 
 def _counts_rows(column: pd.Series) -> bool:
     values = column.dropna().astype(float)
     return bool(values.max() - values.min() + 1 == len(values) and (values % 1 == 0).all() and values.is_unique)
+
+
+def _is_dates(column: pd.Series) -> bool:
+    """As numbers, YYYYMMDD and YYMMDD jump at every new year, which would look like one group per year."""
+    values = column.dropna().astype(float)
+    in_range = values.between(19_000_101, 21_001_231).all() or (
+        values.between(101, 991_231).all() and values.max() > 1e5
+    )
+    is_day = (values % 1 == 0) & (values % 100).between(1, 31) & (values // 100 % 100).between(1, 12)
+    return bool(in_range and is_day.all())

@@ -14,7 +14,7 @@ from orchestration.home import Home
 from orchestration.record import Outcome, Record
 from orchestration.releases.models import NamedModel, load_model
 from orchestration.releases.release import Release, current_release, require_release
-from orchestration.settings import Settings, load_settings
+from orchestration.settings import READING, Settings, load_settings
 from orchestration.source import Source
 
 
@@ -34,7 +34,13 @@ class Build:
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.home)
+        today = load_settings(self.home)
+        if not self.from_release:
+            return today
+        # The features are not read again, so the release must not claim today's way of reading them.
+        then = require_release(self.home).manifest["settings"]
+        reading = Settings.model_validate({section: then[section] for section in READING})
+        return today.model_copy(update={section: getattr(reading, section) for section in READING})
 
     @cached_property
     def extract(self) -> Extract:

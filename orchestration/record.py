@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     settings: str
     outcome: Outcome
     release_id: str
+    """The release that was made or undone; for a rejection, the one that the extract was compared with, if any."""
     message: str
 
 
@@ -50,10 +51,6 @@ class Record:
 
     def entries(self) -> list[Entry]:
         return [Entry(*row) for row in self._read("select * from entries order by rowid")]
-
-    def latest(self) -> dict[str, Entry]:
-        """The last verdict on each extract."""
-        return {entry.extract: entry for entry in self.entries() if entry.outcome != "failed"}
 
     def locations(self) -> dict[str, Path]:
         return {name: self.home.path / path for name, path in self._read("select * from locations")}

@@ -16,6 +16,9 @@ from orchestration.extracts.tables import described_tables
 from orchestration.features import MODEL_FEATURES, catalogue, flags
 from orchestration.home import Home
 
+# The sections that the features depend on.
+READING = {"input", "tables", "codes", "checks"}
+
 
 class ModelSettings(FitSettings):
     features: tuple[str, ...] = Field(default=MODEL_FEATURES, min_length=1, description="The model's inputs, in order.")
@@ -127,8 +130,7 @@ class Settings(Section):
 
     @property
     def reading_digest(self) -> str:
-        """Of the settings that the features depend on."""
-        return package.digest(self.model_dump(include={"input", "tables", "codes", "checks"}))
+        return package.digest(self.model_dump(include=READING))
 
     @property
     def digest(self) -> str:

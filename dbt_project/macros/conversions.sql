@@ -52,7 +52,8 @@
 {% macro decimal_mark_vote(text, whole=false) -%}
     case
         when not contains({{ text }}, '.') and not contains({{ text }}, ',') then 0
-        when strlen({{ text }}) - instr({{ text }}, '.') in (1, 2) and not contains({{ text }}, ',') then 1
+        when strlen({{ text }}) - instr({{ text }}, '.') in (1, 2) and not contains({{ text }}, ',')
+            and ascii({{ text }}) between ascii('-') and ascii('9') then 1
         when {{ text }} not like '%.___' and try_cast({{ text }} as double) is not null
             and not suffix({{ text }}, ' ') then 1
         else {{ is_number(text, '.', whole) }}::int - {{ is_number(text, ',', whole) }}::int

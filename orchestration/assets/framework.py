@@ -52,16 +52,16 @@ class Lineage:
 
 
 @contextmanager
-def reported(build: Build) -> Iterator[None]:
+def reported(build: Build, against_release: bool = False) -> Iterator[None]:
     """Notes a failure in the home's record, and shows those that are the user's to fix as plain sentences."""
     try:
         yield
     except Exception as error:
-        message = f"{error.strerror}: {error.filename or build.home.path}" if isinstance(error, OSError) else str(error)
         if build.publishes:
             # The record may be out of reach for the very same reason, such as a full disk or broken settings.
             with suppress(Exception):
-                build.record("rejected" if isinstance(error, DataError) else "failed", message=message)
+                compared = build.current.id if against_release and build.current else ""
+                build.record("rejected" if isinstance(error, DataError) else "failed", compared, str(error))
         if not isinstance(error, DataError | UsageError | BuildError):
             raise
-        raise dg.Failure(message, metadata={"cause": type(error).__name__}, allow_retries=False) from None
+        raise dg.Failure(str(error), metadata={"cause": type(error).__name__}, allow_retries=False) from None

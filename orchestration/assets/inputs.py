@@ -54,6 +54,14 @@ def all_accounts_keep_their_history(build: Build, accounts: Accounts) -> Finding
     return _history_finding(build, accounts, 0)
 
 
+@warning
+def real_and_synthetic_stay_apart(build: Build, accounts: Accounts) -> Finding:
+    """The extract is of the same kind, real or generated, as the current release."""
+    kinds = ["synthetic" if each.is_synthetic else "real" for each in (build.current or accounts, accounts)]
+    advice = "They now share a model and a history: `berka rollback`, and give each its own --home."
+    return Finding(kinds[0] == kinds[1], f"{kinds[0]} data, as before", f"{kinds[1]} data", advice)
+
+
 def _history_finding(build: Build, accounts: Accounts, tolerated: float) -> Finding:
     expected = "continuing accounts to keep their earlier transactions"
     if not build.current or accounts.as_of <= build.current.as_of:
@@ -82,6 +90,7 @@ def _history_finding(build: Build, accounts: Accounts, tolerated: float) -> Find
         settings_match_the_model,
         most_accounts_keep_their_history,
         all_accounts_keep_their_history,
+        real_and_synthetic_stay_apart,
     ],
 )
 def accounts(build: Build) -> Result:

@@ -21,9 +21,11 @@ from orchestration.segments.scenarios import expanded_features
 
 
 @blocking
-def drift_is_tolerable(build: Build, table: pd.DataFrame) -> Finding:
+def drift_is_tolerable(build: Build, accounts: Accounts, table: pd.DataFrame) -> Finding:
     """No feature has drifted so far that the active model no longer describes it, unless this run refits."""
     advice = "Check the extract's units and codes. If the change is real, publish a new model with --refit."
+    if build.current and accounts.as_of < build.current.as_of:
+        advice = "The active model does not describe this older extract. To add it anyway, raise block under [drift]."
     finding = _drift_finding(table[table.status == "block"], build.settings.drift.block, advice)
     return Finding(finding.passed or build.refit, finding.expected, finding.actual, advice)
 

@@ -117,7 +117,7 @@ def as_asset(step: Step, lineage: Lineage, freshness: dg.FreshnessPolicy | None 
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
         build: Build = context.resources.build
-        with reported(build):
+        with reported(build, against_release=True):
             yield from _run(step, build, lineage)
 
     return asset

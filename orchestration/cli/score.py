@@ -9,7 +9,7 @@ from orchestration.cli.output import check_target, write_table
 from orchestration.cli.terminal import progress
 from orchestration.errors import DataError
 from orchestration.extracts.headers import plain
-from orchestration.extracts.numbers import read_numbers
+from orchestration.extracts.numbers import LOOKS_NUMERIC, read_numbers
 from orchestration.home import Home
 from orchestration.releases.models import load_model
 from orchestration.releases.release import require_release
@@ -57,8 +57,11 @@ def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | No
     if frame.columns.has_duplicates:
         raise DataError(f"{path.name} has two columns for {frame.columns[frame.columns.duplicated()][0]}. Remove one.")
     for name in frame.columns.difference(["account_id"]):
-        is_number = pd.api.types.is_numeric_dtype(frame[name])
-        wrong = frame[name][np.isinf(frame[name].astype(float)) if is_number else frame[name].notna()]
+        column = frame[name].dropna()
+        if pd.api.types.is_numeric_dtype(column):
+            wrong = column[np.isinf(column.astype(float))]
+        else:  # Words first, because most of the column may be fine.
+            wrong = column.sort_values(key=lambda texts: texts.str.fullmatch(LOOKS_NUMERIC.pattern), kind="stable")
         if len(wrong):
             raise DataError(
                 f"{path.name}, row {wrong.index[0]}, column {name}: '{wrong.iloc[0]}' is not a finite number."

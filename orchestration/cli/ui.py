@@ -34,6 +34,9 @@ def serve(home: Home, port: int) -> None:
     environment = os.environ | {
         "BERKA_HOME": str(home.path),
         "DAGSTER_HOME": str(home.dagster),
+        # A sweep reads each new extract once, which for large ones takes longer than Dagster's usual minute.
+        "DAGSTER_SENSOR_GRPC_TIMEOUT_SECONDS": "1800",
+        "DAGSTER_SCHEDULE_GRPC_TIMEOUT_SECONDS": "1800",
         # Its successor, `dg dev`, needs a project checkout, which an installed package does not have.
         "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
     }

@@ -12,8 +12,9 @@ from orchestration.extracts.find import find_files, is_litter
 from orchestration.extracts.tables import described_tables
 from orchestration.home import Home
 from orchestration.record import Entry, Record
-from orchestration.releases.release import Release, current_release
+from orchestration.releases.release import Release, current_release, number
 from orchestration.settings import Settings
+from orchestration.source import Source
 
 
 @dataclass
@@ -28,8 +29,9 @@ class Sweep:
 
 def sweep(home: Home, settings: Settings, patient: bool) -> Sweep:
     """With `patient`, extracts that may still be arriving are left for later."""
-    record, result, release = Record(home), Sweep(), current_release(home)
-    known, latest, digest = record.locations(), record.latest(), settings.digest
+    record, result = Record(home), Sweep()
+    known, digest = record.locations(), settings.digest
+    past = _Past(home, [entry for entry in record.entries() if entry.outcome != "failed"], known, current_release(home))
     for path in sorted(home.landing.iterdir()):
         if is_litter(path.name) or not (path.is_dir() or path.suffix.lower() == ".zip"):
             continue
@@ -38,7 +40,7 @@ def sweep(home: Home, settings: Settings, patient: bool) -> Sweep:
         try:
             if patient and _quiet_seconds(path) < settings.automation.settle_seconds:
                 result.waiting.append(f"{extract.name} is still changing.")
-            elif _is_due(latest.get(extract.key), package.digest(extract.hashes(record, settings)), digest, release):
+            elif past.is_due(extract.name, package.digest(extract.hashes(record, settings)), digest):
                 _queue(result, extract, settings, patient)
         except OSError as error:
             result.waiting.append(f"{extract.name} cannot be read: {error.strerror}.")
@@ -47,12 +49,42 @@ def sweep(home: Home, settings: Settings, patient: bool) -> Sweep:
     return result
 
 
-def _is_due(entry: Entry | None, files: str, settings: str, release: Release | None) -> bool:
-    if entry is None or entry.files != files:
-        return True
-    # New settings may mend a rejected extract, and apply to the current one. They do not reopen the past.
-    is_current = release is not None and release.extract == entry.extract
-    return entry.settings != settings and (entry.outcome == "rejected" or is_current)
+@dataclass(frozen=True)
+class _Past:
+    """What the record and the current release say about extracts that were seen before."""
+
+    home: Home
+    verdicts: list[Entry]
+    locations: dict[str, Path]
+    release: Release | None
+
+    def is_due(self, name: str, files: str, settings: str) -> bool:
+        same = [entry for entry in self.verdicts if entry.files == files and self._speaks_for(entry, name)]
+        if not same:
+            return True
+        entry = same[-1]
+        if entry.outcome == "rejected":
+            return entry.settings != settings or self._lost_its_ground(entry)
+        if self._is_current(name, files):
+            return entry.settings != settings  # New settings apply to the present. They do not reopen the past.
+        published = [entry.files for entry in self.verdicts if entry.extract == name and entry.outcome == "published"]
+        return entry.outcome == "published" and published[-1:] not in ([], [files])  # An earlier version is back.
+
+    def _speaks_for(self, entry: Entry, name: str) -> bool:
+        """A verdict follows its files when they are renamed, and a rollback holds for any copy of them."""
+        place = self.locations.get(entry.extract)
+        return entry.extract == name or (place is not None and (entry.outcome == "rolled_back" or not place.exists()))
+
+    def _is_current(self, name: str, files: str) -> bool:
+        source = Source.of_release(self.release) if self.release else None
+        return source is not None and (source.key, package.digest(source.hashes)) == (name, files)
+
+    def _lost_its_ground(self, rejection: Entry) -> bool:
+        """It failed against a model that has been replaced, or a release that has been rolled back."""
+        if not (rejection.release_id and self.release):
+            return False
+        then = Release(self.home.releases / rejection.release_id)
+        return number(then) > number(self.release) or then.manifest["model_id"] != self.release.manifest["model_id"]
 
 
 def _queue(result: Sweep, extract: Extract, settings: Settings, patient: bool) -> None:
@@ -92,7 +124,7 @@ def _read_last_date(extract: Extract, settings: Settings) -> str:
     try:
         file = find_files(extract.path, settings).files["trans"][0]
         dates = [batch["date"].unique() for batch in read_table(described_tables()["trans"], file, own)]
-    except (DataError, IndexError):
+    except (DataError, IndexError, OSError):
         return ""
     with sql.connect() as db:
         db.register("dates", pa.table({"date": pa.chunked_array(dates, pa.string())}))

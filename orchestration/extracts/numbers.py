@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -40,27 +40,37 @@ def read_numbers(path: Path, wanted: Callable[[str], bool], encoding: str, decim
     with sql.connect() as db:
         db.register("texts", texts)
         reader = _Reader(
-            db, path.name, names, [p for p, name in enumerate(names) if wanted(name)], decimal_mark or usual_mark
+            db, path.name, names, [p for p, name in enumerate(names) if wanted(name)], decimal_mark, usual_mark
         )
         columns = [reader.column(position) for position in range(len(names))]
-    return pa.table(columns, names=names).to_pandas().set_axis(texts["source_row"].to_numpy())
+    return (
+        pa.table(columns, names=names)
+        .to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+        .set_axis(texts["source_row"].to_numpy())
+    )
 
 
 class _Reader:
     def __init__(
-        self, db: DuckDBPyConnection, file: str, names: list[str], wanted: list[int], usual_mark: str | None
+        self,
+        db: DuckDBPyConnection,
+        file: str,
+        names: list[str],
+        wanted: list[int],
+        given: str | None,
+        usual: str | None,
     ) -> None:
-        self.db, self.file, self.names, self.usual_mark = db, file, names, usual_mark
+        self.db, self.file, self.names = db, file, names
         votes = {position: sql.macros().decimal_mark_vote(sql.name(str(position))) for position in wanted}
         self.votes = {position: self._select(f"sum({vote})::bigint")[0][0].as_py() for position, vote in votes.items()}
+        self.file_mark = given or _mark(sum(self.votes.values())) or usual
 
     def column(self, position: int) -> pa.ChunkedArray:
         text = sql.name(str(position))
         words = sql.macros().to_text(text)
         if position not in self.votes:
             return self._select(words)[0]
-        leaning = self.votes[position] or sum(self.votes.values())
-        mark = "." if leaning > 0 else "," if leaning < 0 else self.usual_mark
+        mark = _mark(self.votes[position]) or self.file_mark
         number = sql.macros().to_number(text, sql.literal(mark) if mark else "null", "double")
         flag = f"case upper(trim({text})) when 'TRUE' then 1 when 'FALSE' then 0 end"
         parsed = self._select(f"coalesce({number}, {flag}) as number, if(number is null, {words}, null), source_row")
@@ -83,6 +93,10 @@ class _Reader:
         return self.db.sql(f"select {columns} from texts").to_arrow_table()
 
 
+def _mark(votes: int) -> str | None:
+    return "." if votes > 0 else "," if votes < 0 else None
+
+
 def _find_header(file: str, heads: list[Head]) -> Header:
     """With the delimiter that splits the rows most evenly, the first full row; or none, if that row is numbers."""
     options = [option for head in heads for option in _header_with(head)]
@@ -91,6 +105,11 @@ def _find_header(file: str, heads: list[Head]) -> Header:
     header = max(options, key=lambda option: option[0])[1]
     if len(header.names) > MAX_COLUMNS:
         raise DataError(f"{file} has {len(header.names):,} columns; the limit is {MAX_COLUMNS}.")
+    # This is what tells a workbook's table from its sheet of notes.
+    head = next(head for head in heads if head.delimiter == header.delimiter)
+    below = ["".join(row) for row, end in zip(head.rows, head.ends, strict=True) if end > header.lines and any(row)]
+    if head.delimiter and 2 * sum(bool(re.search(r"\d", row)) for row in below) <= len(below):
+        raise DataError(f"{file} has no rows {'of numbers ' if below else ''}below its header.")
     return header
 
 
@@ -110,15 +129,25 @@ def _header_with(head: Head) -> list[tuple[tuple[bool, float], Header]]:
             ((n, r) for (n, r), (_, below) in pairwise(even) if LOOKS_NUMERIC.fullmatch(below[0])), even[0]
         )
     score = (width > 1, count / len(rows))
-    if not head.delimiter or not _is_data(row):
+    if not head.delimiter or not _is_data(row, even[-1][1]):
         return [(score, head.header(number))]
     if number != rows[0][0]:  # Numbers below a narrower line: a column with decimal commas, split in two.
         return []
     return [(score, Header([f"column {n + 1}" for n in range(width)], head.delimiter, head.ends[number] - 1))]
 
 
-def _is_data(row: list[str]) -> bool:
-    """Headers may be numbers too, but then they count up: 0, 1, 2 or 2023, 2024."""
-    cells = [cell for cell in row if cell]
-    counts_up = all(cell.isdecimal() for cell in cells) and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
-    return all(LOOKS_NUMERIC.fullmatch(cell) for cell in cells) and not counts_up
+def _is_data(row: list[str], later: list[str]) -> bool:
+    """It has numbers where a later row has. Headers may too, but then they are years or count up evenly."""
+    own, theirs = ([bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in cells] for cells in (row, later))
+    if not any(own) or any(
+        cell and number and not is_own for cell, is_own, number in zip(row, own, theirs, strict=True)
+    ):
+        return False
+    numbers = list(compress(row, own))
+    if not all(cell.isdecimal() for cell in numbers):
+        return True
+    steps = {int(b) - int(a) for a, b in pairwise(numbers)}
+    are_years = all(1900 <= int(cell) <= 2100 for cell in numbers) and 0 not in steps
+    return not (
+        are_years or steps == {1} or numbers == ["0"] or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
+    )

@@ -61,11 +61,13 @@ def open_rows(file: File, encoding: str, find_header: FindHeader, encoding_help:
         raise UsageError(f"There is no encoding {encoding!r}.") from None
     except UnicodeError:
         raise DataError(f"{name} is not {encoding.removesuffix('-sig')} text. {encoding_help}") from None
-    except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, NotImplementedError, pa.ArrowInvalid):
-        # The libraries' own messages quote the data, which may be private.
-        raise DataError(f"{name} is cut off or damaged, or not what its ending says. Export it again.") from None
     except PermissionError:
         raise DataError(f"{name} cannot be read: permission denied.") from None
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, pa.ArrowInvalid) as error:
+        if getattr(error, "errno", None):  # The system's trouble. gzip and Arrow report damage without a number.
+            raise
+        # The libraries' own messages quote the data, which may be private.
+        raise DataError(f"{name} is cut off or damaged, or not what its ending says. Export it again.") from None
 
 
 def is_typed(file: File) -> bool:

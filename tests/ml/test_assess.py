@@ -64,13 +64,21 @@ def test_it_says_what_it_left_out_and_why():
         blank=np.nan,
         joined=pd.Timestamp("2020-01-01"),
         code=rng.random(200),
+        since=rng.choice([20221231, 20230115], 200),
     )
     frame.loc[:2, "paid"] = [np.nan, np.inf, np.nan]
     found = json.loads(json.dumps(assess(frame, id_column="code", **QUICK).to_dict(), allow_nan=False))
     assert (found["columns"], found["rows"], found["rows_left_out"]) == (["paid", "income"], 197, 3)
     assert found["columns_left_out"] == {
         **dict.fromkeys(["customerId", "line", "code"], "an id"),
-        **{"town": "text", "one": "constant", "member": "true or false", "blank": "empty", "joined": "a date"},
+        **{
+            "town": "text",
+            "one": "constant",
+            "member": "true or false",
+            "blank": "empty",
+            "joined": "a date",
+            "since": "a date",
+        },
     }
 
 

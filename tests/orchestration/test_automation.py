@@ -39,14 +39,14 @@ def tick(home, by_schedule=False):
 
 
 def generate(home, name, until):
-    berka("generate", home.landing / name, "--accounts", 10, "--until", until).ok()
+    berka("generate", home.landing / name, "--accounts", 10, "--until", until, "--seed", sum(name.encode())).ok()
     return home.landing / name
 
 
-def settle(home, name, outcome):
+def settle(home, name, outcome, release=""):
     settings = load_settings(home)
     hashes = register(home, home.landing / name).hashes(Record(home), settings)
-    Record(home).add(outcome, name, package.digest(hashes), settings.digest)
+    Record(home).add(outcome, name, package.digest(hashes), settings.digest, release)
 
 
 @pytest.mark.parametrize("by_schedule", [False, True])
@@ -82,6 +82,42 @@ def test_only_new_content_or_a_chance_to_mend_a_rejection_starts_an_extract_agai
     with (landing.landing / "rolled_back/loan.asc").open("a") as file:
         file.write("\n")
     assert tick(landing) == ["rolled_back"]
+
+
+def test_a_rollback_holds_through_promotions_new_settings_and_renaming(landing):
+    folder = generate(landing, "a", "1995-12-31")
+    settle(landing, "a", "published")
+    (first,) = Record(landing).entries()
+    with (folder / "loan.asc").open("a") as file:
+        file.write("\n")
+    settle(landing, "a", "published")
+    settle(landing, "a", "rolled_back")
+    Record(landing).add("published", "a", first.files, first.settings)  # As a promotion of the restored release does.
+    new_home(landing.path, AT_ONCE + "codes.purpose.NEW = 'other'")
+    shutil.copytree(folder, landing.landing / "a-copy")
+    assert "Nothing new" in tick(landing)
+
+
+def test_a_renamed_extract_is_not_new_but_a_restored_version_is(landing):
+    loans = generate(landing, "a", "1995-12-31") / "loan.asc"
+    for content in (original := loans.read_bytes(), original + b"\n"):
+        loans.write_bytes(content)
+        settle(landing, "a", "published")
+    loans.parent.rename(landing.landing / "b")
+    assert "Nothing new" in tick(landing)
+    (landing.landing / "b").rename(loans.parent)
+    loans.write_bytes(original)
+    assert tick(landing) == ["a"]
+
+
+def test_an_extract_that_failed_against_a_release_gets_another_try_once_that_is_undone(later_home):
+    home = Home(new_home(later_home, AT_ONCE))
+    for name, against in (("drifted", releases(later_home)[-1]), ("damaged", "")):
+        generate(home, name, "1998-12-31")
+        settle(home, name, "rejected", against)
+    assert "Nothing new" in tick(home)
+    berka("rollback", home=later_home).ok()
+    assert tick(home) == ["drifted"]
 
 
 def test_a_running_extract_is_left_alone_until_its_process_is_gone(landing):

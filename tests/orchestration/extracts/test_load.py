@@ -146,6 +146,12 @@ def test_a_damaged_file_is_refused_with_its_cause(load, content, name, said):
         load(content, name)
 
 
+def test_a_parquet_file_that_is_damaged_inside_is_refused(load):
+    content = pd.DataFrame([row.split(";") for row in ROWS], columns=HEADER.split(";")).to_parquet()
+    with pytest.raises(DataError, match="cut off or damaged"):
+        load(content[:4] + b"\xff" * 60 + content[64:], "account.parquet")
+
+
 def test_the_problems_of_all_files_come_at_once(load, folder):
     shutil.copy(folder / "order.asc", folder / "orders.csv")
     (folder / "loan.asc").write_text("")

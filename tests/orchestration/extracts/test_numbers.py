@@ -49,13 +49,28 @@ def test_a_file_without_a_header_loses_no_row(read):
     assert read("0,1\n2.5,8\n").to_dict("list") == {"0": [2.5], "1": [8]}
 
 
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [("5.1,3.5,setosa\n4.9,3,setosa\n", 2), ("land,1990,2000,2015\nCZ,1,2,3\n", 1), ("400,410,420\n1,2,4\n", 1)],
+)
+def test_numbers_in_the_first_row_are_data_unless_they_are_years_or_steps(read, text, rows):
+    assert len(read(text)) == rows
+
+
+def test_a_sheet_of_notes_is_passed_over_and_a_flag_may_have_gaps(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Notes": ["From the shop", "Ask Sales"]}).to_excel(book, sheet_name="About", index=False)
+        CLEAN.assign(member=[True, False, None, True] * 5).to_excel(book, sheet_name="Data", index=False)
+    assert read_numbers(tmp_path / "t.xlsx", lambda _: True, "utf-8", None).member.dtype == "boolean"
+
+
 def test_one_column_with_decimal_commas_is_not_split_in_two(read):
     assert read("Title\nspend\n1,5\n2,25\n3,5\n").to_dict("list") == {"spend": [1.5, 2.25, 3.5]}
 
 
 def test_an_ambiguous_mark_is_asked_for(read):
     with pytest.raises(DataError, match=r"row 2, column a: '1.234' could have .* --decimal"):
-        read("a;b\n1.234;5\n")
+        read("a;b\n1.234;jan@example.cz\n")
     assert [read("a;b\n1.234;5\n", mark).a[0] for mark in ".,"] == [1.234, 1234]
 
 

@@ -61,6 +61,14 @@ def test_promotion_needs_no_work_folder_keeps_ids_and_is_undone_exactly_by_rollb
     assert len(releases(later_home)) == 3
 
 
+@pytest.mark.slow
+def test_a_promotion_does_not_claim_reading_settings_that_it_did_not_apply(later_home, extract):
+    berka("promote", home=new_home(later_home, "codes.purpose.DUCHOD = 'other'")).ok()
+    assert json.loads((later_home / "current/manifest.json").read_text())["settings"]["codes"] == {}
+    berka("run", extract, "--refit", home=later_home).ok()
+    assert not query(later_home, "from customer_behavior_features").receives_pension.any()
+
+
 def test_an_id_is_never_used_again_even_after_a_rollback(later_home):
     def new_ids(k):
         old = set(query(later_home, "from segment_profiles").segment_id)
@@ -121,7 +129,9 @@ def test_a_corrected_extract_replaces_its_date_and_earlier_releases_keep_what_th
     corrected = {
         name: table[table.account_id != gone] if "account_id" in table else table for name, table in tables.items()
     }
-    berka("run", write_extract(corrected, tmp_path / "corrected"), home=later_home).ok()
+    outcome = berka("run", write_extract(corrected, tmp_path / "corrected"), home=later_home)
+    assert "Release 0003" in outcome.ok()
+    assert "Expected synthetic data, as before, but found real data" in outcome.err  # The copy lacks the marker.
     assert query(later_home, f"from segment_history where account_id = {gone}").as_of_date.astype(str).tolist() == [
         "1997-12-31"
     ]
