@@ -13,11 +13,12 @@
 
 
 {% macro stripped(text) -%}
-    {#- `trim` with a list of characters is slow, and nearly every value begins and ends with a visible one. -#}
+    {#- `trim` with a list of characters is slow, and nearly every value begins and ends with a visible one.
+        A quote is still there if a space came between it and the delimiter. -#}
     case
         when ascii({{ text }}) between 33 and 126 and not {{ text }} like '% ' and strlen({{ text }}) = length({{ text }})
             and not suffix({{ text }}, chr(9)) then {{ text }}
-        else trim({{ text }}, ' ' || chr(9) || chr(160))
+        else trim({{ text }}, ' "' || chr(9) || chr(160))
     end
 {%- endmacro %}
 
@@ -93,11 +94,13 @@
 {%- endmacro %}
 
 
-{# Account numbers are only compared with each other, so any text will do, but 123.0 and 123 are the same. #}
+{# Account numbers are only compared with each other, so any text will do, but 1,234.0 and 1234 are the same. #}
 {% macro to_account_number(text) -%}
     case
-        when not contains({{ text }}, '.') and not contains({{ text }}, ',') then {{ to_text(text) }}
-        when not {{ is_shortened(text) }} then regexp_replace({{ to_text(text) }}, '[.,]0{1,2}$', '')
+        when {{ text }} = '' then null
+        when try_cast({{ text }} as bigint)::varchar = {{ text }} then {{ text }}
+        when not {{ is_shortened(text) }}
+            then regexp_replace({{ to_text(text) }}, '[.,]0{1,2}$|[.,\s\x{a0}\x{202f}]', '', 'g')
     end
 {%- endmacro %}
 

@@ -47,11 +47,10 @@ class Columns:
         # In a file without a header this row is data, and its numbers may be private.
         is_data = any(re.search(r"\d{3}", name) for name in header.names) and not self._found(header)
         unknown = [name for name in header.names if name and plain(name) not in self.column_of]
-        seen = (
-            "It seems to have no header row." if is_data else f"Not recognised: {', '.join(unknown[:20]) or 'nothing'}."
-        )
+        seen = f" Not recognised: {', '.join(unknown[:20])}." if unknown else ""
+        seen = " It seems to have no header row." if is_data else seen
         lines = "\n".join(f'{column} = "your header"' for column in missing)
         return (
-            f"{self.file_name} has no column {', '.join(missing)}. {seen} Add what is missing, or give your own "
+            f"{self.file_name} has no column {', '.join(missing)}.{seen} Add what is missing, or give your own "
             f"headers in berka.toml:\n[tables.{self.table.name}.columns]\n{lines}"
         )

@@ -95,6 +95,13 @@ def test_markers_of_a_missing_value_are_null(text):
     assert convert(MACROS.to_text("x"), text) is None
 
 
+@pytest.mark.parametrize(
+    "text", ["34144500", "34144500.0", "34,144,500", "34.144.500,00", "34\xa0144\xa0500", ' "34144500"']
+)
+def test_an_account_number_is_the_same_however_it_is_written(text):
+    assert convert(MACROS.to_account_number("x"), text) == "34144500"
+
+
 FORMS = [
     *(
         "%y%m%d",

@@ -11,7 +11,7 @@ select
     coalesce(k_symbol, 'unspecified') as purpose,
     amount,
     balance,
-    upper(bank) as counterparty_bank,
+    upper(nfc_normalize(bank)) as counterparty_bank,
     account as counterparty_account,
     source_row,
     unreadable_columns
