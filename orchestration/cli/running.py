@@ -25,7 +25,7 @@ from orchestration.workers import check_cluster, start_early
 if TYPE_CHECKING:
     import dagster as dg
 
-DEMO_ACCOUNTS = 2_000
+DEMO_ACCOUNTS = 4_500
 # The report and the summary say these in their own way.
 SAID_ELSEWHERE = ("segments_are_distinct", "segments_are_stable", "features_are_steady")
 
