@@ -37,7 +37,8 @@ def _finding(evidence: Evidence, names: Mapping[int, str]) -> str:
     joined = "cuts and single-column rules" if (evidence.groups.boundaries.boundary_kind == "rule").any() else "cuts"
     if verdict == "continuum":
         along = "along one gradient" if evidence.gradient.centres_line_up else "through one continuous cloud"
-        return f"The {k} segments are stable {joined} {along}: usable bands, but a decision and not a discovery."
+        kind = f"cuts {along}" if joined == "cuts" else joined
+        return f"The {k} segments are stable {kind}: usable bands, but a decision and not a discovery."
     reason = (
         "not all come back in a refit" if evidence.beats_shuffle else "they are no tighter than in shuffled columns"
     )

@@ -76,5 +76,7 @@ def _print_outliers(row: Row) -> None:
 
 
 def _in_words(value: float | None, feature: str) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     known = features.catalogue().get(feature)
     return "" if value is None else features.in_words(float(value), known.unit if known else "")

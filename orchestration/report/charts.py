@@ -12,7 +12,7 @@ Figure = dict[str, Any]
 
 INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
 DIVERGING = [[0, "#2166ac"], [0.5, "#f7f7f7"], [1, "#b35806"]]
-SEQUENTIAL = [[0, "#f7f7f7"], [1, "#829ab1"]]
+SEQUENTIAL = [[0, "#f7f7f7"], [1, "#9fb3c8"]]
 
 
 def figure(traces: list[dict], x: str = "", y: str = "", height: int = 250, **layout: Any) -> Figure:

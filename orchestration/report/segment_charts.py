@@ -134,7 +134,7 @@ def _scatter(s: Subject, points: np.ndarray, segments: np.ndarray, x: str, y: st
     for segment, name in s.names.items():
         own = points[shown][segments[shown] == segment]
         own = own[own[:, 0].argsort()]  # Rows come in the order of their ids, which the page must not give away.
-        marker = {"color": s.colour(segment), "symbol": SYMBOLS[s.slots[segment]], "size": 5, "opacity": 0.65}
+        marker = {"color": s.colour(segment), "symbol": SYMBOLS[s.slots[segment]], "size": 6, "opacity": 0.65}
         traces.append(
             {
                 "x": numbers(own[:, 0], 3),

@@ -16,7 +16,7 @@ def describe(segment: pd.Series, portfolio: pd.Series, rule: NameRule | None) ->
     return {
         **{name: write(segment, portfolio) if segment.population_size else empty for name, write in composed.items()},
         "possible_business_relevance": (rule and rule.relevance)
-        or "The catalogue has no entry for it; see its defining features.",
+        or "No use is suggested for it.",
         "limitations": (rule and rule.limitations) or "Its name only restates its defining features.",
     }
 
