@@ -57,7 +57,8 @@ def _partly(evidence: Evidence, names: Mapping[int, str]) -> str:
     for part in parts:
         if len(part) > 1:
             who = f"the other {len(part)}" if len(alone) == len(parts) - 1 else _listed(part, names)
-            clauses.append(f"{who} are parts of one group, with no valley between them")
+            has_valley = evidence.valleys[["segment_a", "segment_b"]].isin(part).all(axis=1).any()
+            clauses.append(f"{who} are parts of one group{'' if has_valley else ', with no valley between them'}")
     return f"Valleys part the {len(evidence.stability)} segments into {len(parts)} groups: {'; '.join(clauses)}."
 
 

@@ -15,8 +15,7 @@ def describe(segment: pd.Series, portfolio: pd.Series, rule: NameRule | None) ->
     empty = "No account is in this segment now."
     return {
         **{name: write(segment, portfolio) if segment.population_size else empty for name, write in composed.items()},
-        "possible_business_relevance": (rule and rule.relevance)
-        or "No use is suggested for it.",
+        "possible_business_relevance": (rule and rule.relevance) or "No use is suggested for it.",
         "limitations": (rule and rule.limitations) or "Its name only restates its defining features.",
     }
 
