@@ -126,7 +126,7 @@ def test_a_banks_own_names_and_encoding_are_settings(load, folder):
             r"not utf-8 text.*\n\[tables.account\]\nencoding = ",
         ),
         (CLEAN.encode("utf-16"), "account.csv", "not utf-8 text"),
-        (gzip.compress(CLEAN.encode())[:-9], "account.csv.gz", "cut off or damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "account.csv.gz", "cut off or damaged"),
         (CLEAN, "account.parquet", "cut off or damaged"),
         (CLEAN, "account.xlsx", "not a whole workbook"),
         pytest.param("x" * 200_000, "account.csv", "a line of over 100,000 characters", id="long first line"),
