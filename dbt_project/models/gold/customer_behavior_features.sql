@@ -76,9 +76,10 @@ middles as (
         account_id,
         balance
     from transactions
-    window ranked as (
-        partition by account_id order by balance rows between unbounded preceding and unbounded following
-    )
+    window
+        ranked as (
+            partition by account_id order by balance rows between unbounded preceding and unbounded following
+        )
     qualify abs(2 * row_number() over ranked - count(*) over ranked - 1) <= 1
 ),
 
