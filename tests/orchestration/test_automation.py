@@ -30,11 +30,14 @@ def tick(home, by_schedule=False):
     with open_instance(home) as instance:
         repository = definitions.get_repository_def()
         if by_schedule:
+            watcher = definitions.resolve_schedule_def("scheduled_sweep")
             context = dg.build_schedule_context(instance, datetime.now(UTC), repository_def=repository)
-            result = definitions.resolve_schedule_def("scheduled_sweep").evaluate_tick(context)
         else:
+            watcher = definitions.resolve_sensor_def("new_extracts")
             context = dg.build_sensor_context(instance_ref=instance.get_ref(), repository_def=repository)
-            result = definitions.resolve_sensor_def("new_extracts").evaluate_tick(context)
+        # The context opens an instance of its own. Left to the garbage collector, it would upset later tests.
+        with context:
+            result = watcher.evaluate_tick(context)
     return [request.partition_key for request in result.run_requests or []] or result.skip_message
 
 
