@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from ml import profiles
 from ml.columns import select
-from ml.evidence import Sample, gather
-from ml.model import final_centres
-from ml.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
+from ml.evidence.gather import Sample, gather
+from ml.evidence.verdict import verdict_table
+from ml.segmentation import profiles
+from ml.segmentation.model import final_centres
+from ml.segmentation.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
+from ml.segmentation.sweep import choose_k, evaluate, kmeans_sweep, mark_choice
 from ml.settings import EvidenceSettings, FitSettings
-from ml.sweep import choose_k, evaluate, kmeans_sweep, mark_choice
-from ml.verdict import verdict_table
 
 
 @dataclass(frozen=True)

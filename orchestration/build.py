@@ -8,13 +8,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from orchestration import package
+from orchestration.config import package
+from orchestration.config.settings import READING, Settings, load_settings
 from orchestration.extracts.extract import Extract, from_key
 from orchestration.home import Home
-from orchestration.record import Outcome, Record
-from orchestration.releases.models import NamedModel, load_model
-from orchestration.releases.release import Release, current_release, require_release
-from orchestration.settings import READING, Settings, load_settings
+from orchestration.home.record import Outcome, Record
+from orchestration.home.releases.models import NamedModel, load_model
+from orchestration.home.releases.release import Release, current_release, require_release
 from orchestration.source import Source
 
 

@@ -2,8 +2,8 @@
 
 import dagster as dg
 
+from orchestration.defs.pipeline import build_definitions
 from orchestration.home import Home
-from orchestration.pipeline import build_definitions
 
 
 @dg.definitions

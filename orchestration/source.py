@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from orchestration import package
+from orchestration.config import package
+from orchestration.config.settings import Settings
 from orchestration.extracts.extract import Extract
 from orchestration.home import Home
-from orchestration.record import Record
-from orchestration.releases.release import Release
-from orchestration.settings import Settings
+from orchestration.home.record import Record
+from orchestration.home.releases.release import Release
 
 
 @dataclass(frozen=True)

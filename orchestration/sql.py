@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from orchestration import package
+from orchestration.config import package
 
 
 def connect(path: Path | None = None, read_only: bool = False) -> duckdb.DuckDBPyConnection:

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from joblib import cpu_count, parallel_config
 
 from ml.parallel import run_all
+from orchestration.config.settings import ResourceSettings
 from orchestration.errors import UsageError
 from orchestration.orphans import exit_with
-from orchestration.settings import ResourceSettings
 
 CONNECT_SECONDS = 5
 

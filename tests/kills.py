@@ -6,7 +6,7 @@ import subprocess
 
 import psutil
 
-from orchestration import package
+from orchestration.config import package
 from tests.support import BERKA, berka, query, wait_until
 
 

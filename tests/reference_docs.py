@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from orchestration.releases.descriptions import gold_tables
-from orchestration.settings import Settings, TableSettings
+from orchestration.config.descriptions import gold_tables
+from orchestration.config.settings import Settings, TableSettings
 
 DOCS = Path(__file__).parents[1] / "docs"
 GENERATED = "<!-- Written by `make docs`. Change the descriptions in the source, not this file. -->"

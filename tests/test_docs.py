@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from orchestration.settings import Settings
+from orchestration.config.settings import Settings
 from tests.reference_docs import DOCS, PAGES
 from tests.support import CHECKOUT, berka
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from orchestration.cli.output import check_target, replacing
 from orchestration.cli.status import print_segments
 from orchestration.cli.terminal import note, paragraph, print_table, progress
+from orchestration.config.settings import ResourceSettings
 from orchestration.errors import UsageError
-from orchestration.settings import ResourceSettings
 from orchestration.workers import start_early, workers
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def _assess(request: Request) -> "Assessment":
     start_early(resources)
     from ml.assess import assess
     from ml.columns import ID_NAME
-    from orchestration.extracts.numbers import read_numbers
+    from orchestration.readers.numbers import read_numbers
 
     # A name may have a comma in it, so both readings of each argument count until the header is known.
     asked = {name.strip() for text in request.columns for name in [text, *text.split(",")]}

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from orchestration import features
 from orchestration.cli.query import connect, records
 from orchestration.cli.terminal import paragraph, print_table, standing, synthetic_mark
+from orchestration.config import features
 from orchestration.errors import UsageError
 from orchestration.home import Home
-from orchestration.releases.release import require_release
+from orchestration.home.releases.release import require_release
 
 Row = dict[str, Any]
 SIGNALS = {

@@ -38,7 +38,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_table(frame: "pd.DataFrame", path: Path) -> None:
-    from orchestration.releases.frames import to_arrow
+    from orchestration.home.releases.frames import to_arrow
 
     with sql.connect() as db, replacing(path) as draft:
         table = db.from_arrow(to_arrow(frame))

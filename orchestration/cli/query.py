@@ -15,7 +15,7 @@ from orchestration.cli.output import without_formulas
 from orchestration.cli.terminal import note, print_table
 from orchestration.errors import DataError, UsageError
 from orchestration.home import Home
-from orchestration.releases.release import Release, require_release
+from orchestration.home.releases.release import Release, require_release
 
 TABLE_ROWS = 200
 

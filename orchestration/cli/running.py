@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 from orchestration.cli.output import check_target, write_table
 from orchestration.cli.status import print_release
 from orchestration.cli.terminal import note, open_home, progress
-from orchestration.dbt import project
+from orchestration.config.settings import load_settings
+from orchestration.defs.job_names import FEATURES, PUBLISH, REMODEL
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.extract import Extract, from_argument, parse_cut
 from orchestration.extracts.landing import sweep
 from orchestration.home import Home
-from orchestration.job_names import FEATURES, PUBLISH, REMODEL
-from orchestration.releases.release import Release, current_release, require_release
-from orchestration.settings import load_settings
+from orchestration.home.releases.release import Release, current_release, require_release
 from orchestration.source import Source
+from orchestration.warehouse import project
 from orchestration.workers import check_cluster, start_early
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def run(home: Home, argument: str | None, as_of: str | None, refit: bool, schedu
 
 
 def demo(home: Home) -> None:
-    from orchestration.extracts.generate import generate
+    from orchestration.synthetic import generate
 
     if not home.demo_marker.exists() and home.path.exists() and any(home.path.iterdir()):
         raise UsageError(f"{home.path} is in use, and the demo needs a home of its own. Name a new folder with --home.")
@@ -69,7 +69,7 @@ def features(home: Home, argument: str, as_of: str | None, output: Path) -> None
     if output.resolve() in [file.resolve() for file in extract.files(load_settings(home))]:
         raise UsageError(f"{output} is one of the extract's own files. Name another file to write.")
     _execute(home, FEATURES, extract.key)
-    from orchestration.dbt.gold import read_gold
+    from orchestration.warehouse.gold import read_gold
 
     with home.lock(note):
         table = read_gold(home.work / extract.key, "customer_behavior_features")
@@ -136,8 +136,8 @@ def _execute(home: Home, job: str, key: str, **config: object) -> "dg.ExecuteInP
         project.start_early()
     # dagster-dbt copies dbt's log to stdout, which is for results.
     with progress(key) as show, redirect_stdout(io.StringIO()):
-        from orchestration import pipeline
-        from orchestration.instance import open_instance
+        from orchestration.defs import pipeline
+        from orchestration.defs.instance import open_instance
 
         with open_instance(home) as instance:
             result = pipeline.execute(pipeline.build_definitions(home, show), instance, job, key, **config)

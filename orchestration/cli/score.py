@@ -9,10 +9,10 @@ from orchestration.cli.output import check_target, write_table
 from orchestration.cli.terminal import progress
 from orchestration.errors import DataError
 from orchestration.extracts.headers import plain
-from orchestration.extracts.numbers import LOOKS_NUMERIC, read_numbers
 from orchestration.home import Home
-from orchestration.releases.models import load_model
-from orchestration.releases.release import require_release
+from orchestration.home.releases.models import load_model
+from orchestration.home.releases.release import require_release
+from orchestration.readers.numbers import LOOKS_NUMERIC, read_numbers
 from orchestration.segments.accounts import unsegmented_reasons
 from orchestration.segments.tables import assignments
 

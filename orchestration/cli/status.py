@@ -3,8 +3,8 @@
 from orchestration.cli.query import connect, records
 from orchestration.cli.terminal import paragraph, print_table, standing, synthetic_mark
 from orchestration.home import Home
-from orchestration.record import Record
-from orchestration.releases.release import Release, all_releases, current_release
+from orchestration.home.record import Record
+from orchestration.home.releases.release import Release, all_releases, current_release
 
 
 def status(home: Home) -> None:

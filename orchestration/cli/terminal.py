@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from orchestration.home import Home
-from orchestration.releases.release import Release
+from orchestration.home.releases.release import Release
 
 
 def note(text: str) -> None:

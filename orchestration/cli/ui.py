@@ -5,13 +5,13 @@ import signal
 import socket
 import sys
 
-from orchestration.automation import automation
 from orchestration.cli.terminal import note, open_home
-from orchestration.dbt import project
+from orchestration.config.settings import load_settings
+from orchestration.defs.automation import automation
+from orchestration.defs.instance import open_instance
 from orchestration.errors import UsageError
 from orchestration.home import Home
-from orchestration.instance import open_instance
-from orchestration.settings import load_settings
+from orchestration.warehouse import project
 
 HOST = "127.0.0.1"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from orchestration.cli.terminal import note, open_home, progress
 from orchestration.errors import UsageError
 from orchestration.home import Home
-from orchestration.releases.release import require_release
-from orchestration.releases.switch import roll_back
+from orchestration.home.releases.release import require_release
+from orchestration.home.releases.switch import roll_back
 
 
 def rollback(home: Home) -> None:
@@ -26,7 +26,7 @@ def prune(home: Home) -> None:
 
 def generate(folder: Path, accounts: int, seed: int, start_year: int, until: str | None) -> None:
     from orchestration.extracts.extract import parse_cut
-    from orchestration.extracts.generate import generate
+    from orchestration.synthetic import generate
 
     with progress("Generating") as show:
         count = generate(folder, accounts, seed, start_year, parse_cut(until) if until else None, show)

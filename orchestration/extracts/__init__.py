@@ -1,1 +1,1 @@
-"""Finding, reading, fetching and generating extracts."""
+"""An extract's tables, the landing area, and fetching the public files."""

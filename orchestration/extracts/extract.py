@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from orchestration import package
+from orchestration.config import package
+from orchestration.config.settings import Settings
 from orchestration.errors import UsageError
 from orchestration.extracts.find import find_files
 from orchestration.home import Home
-from orchestration.record import Record
-from orchestration.settings import Settings
+from orchestration.home.record import Record
 
 
 @dataclass(frozen=True)

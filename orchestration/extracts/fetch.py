@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pooch
 
-from orchestration import package
+from orchestration.config import package
 from orchestration.errors import DataError
 from orchestration.home import Home
 

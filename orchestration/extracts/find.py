@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from orchestration.config.settings import Settings
+from orchestration.config.tables import Table, described_tables
 from orchestration.errors import DataError
-from orchestration.extracts.tables import Table, described_tables
-from orchestration.settings import Settings
 
 File = Path | zipfile.Path
 

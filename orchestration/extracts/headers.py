@@ -2,10 +2,10 @@
 
 import re
 
+from orchestration.config.tables import Table
 from orchestration.errors import DataError
-from orchestration.extracts.delimited import Header
-from orchestration.extracts.rows import Head
-from orchestration.extracts.tables import Table
+from orchestration.readers.delimited import Header
+from orchestration.readers.rows import Head
 
 
 def plain(header: str) -> str:

@@ -5,15 +5,16 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from orchestration import package, sql
+from orchestration import sql
+from orchestration.config import package
+from orchestration.config.settings import Settings
+from orchestration.config.tables import described_tables
 from orchestration.errors import DataError
 from orchestration.extracts.extract import Extract, register
 from orchestration.extracts.find import find_files, is_litter
-from orchestration.extracts.tables import described_tables
 from orchestration.home import Home
-from orchestration.record import Entry, Record
-from orchestration.releases.release import Release, current_release, number
-from orchestration.settings import Settings
+from orchestration.home.record import Entry, Record
+from orchestration.home.releases.release import Release, current_release, number
 from orchestration.source import Source
 
 

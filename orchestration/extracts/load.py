@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from orchestration import sql
+from orchestration.config.settings import Settings, TableSettings
+from orchestration.config.tables import Table, described_tables
 from orchestration.errors import DataError
 from orchestration.extracts.find import File, Found
 from orchestration.extracts.headers import Columns
-from orchestration.extracts.rows import is_typed, open_rows
-from orchestration.extracts.tables import Table, described_tables
-from orchestration.settings import Settings, TableSettings
+from orchestration.readers.rows import is_typed, open_rows
 
 SHEET_ROWS = 1_048_576
 DATABASE = "work.duckdb"

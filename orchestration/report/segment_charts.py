@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ml.outliers import FLAGS
-from ml.preprocessing import sample_rows
+from ml.outliers.signals import FLAGS
+from ml.segmentation.preprocessing import sample_rows
 from orchestration.report.charts import GREY, INK, Figure, categories, figure, heat_map, numbers, rule, text
 from orchestration.report.subject import SYMBOLS, Subject, plain_rows
 

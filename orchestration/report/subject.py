@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ml import components, preprocessing
 from ml.assess import Assessment
-from ml.evidence import Sample
+from ml.evidence.gather import Sample
+from ml.segmentation import components, preprocessing
 from ml.settings import DriftSettings, EvidenceSettings, FitSettings
-from orchestration.features import Feature, in_words
+from orchestration.config.features import Feature, in_words
 
 # Okabe and Ito's colours, then four of Paul Tol's: both sets were chosen for colour-blind readers.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255", "#44AA99"]

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ml.preprocessing import evidence_rows, training_rows
-from orchestration.settings import ModelSettings
+from ml.segmentation.preprocessing import evidence_rows, training_rows
+from orchestration.config.settings import ModelSettings
 
 # Up to this age, accounts differ from the others by age alone.
 YOUNG_MONTHS = 12

@@ -9,17 +9,17 @@ import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
 
-from ml import profiles
-from ml.identity import inherit_ids
-from ml.model import final_centres, kmeans_at
-from ml.naming import match_rules
-from ml.outliers import fit_outliers
-from ml.preprocessing import scale
+from ml.monitoring.identity import inherit_ids
+from ml.outliers.signals import fit_outliers
+from ml.segmentation import profiles
+from ml.segmentation.model import final_centres, kmeans_at
+from ml.segmentation.naming import match_rules
+from ml.segmentation.preprocessing import scale
 from ml.settings import NameRule
-from orchestration import features, package
-from orchestration.releases.models import NamedModel
+from orchestration.config import features, package
+from orchestration.config.settings import Settings
+from orchestration.home.releases.models import NamedModel
 from orchestration.segments.accounts import Accounts
-from orchestration.settings import Settings
 
 
 @dataclass(frozen=True)

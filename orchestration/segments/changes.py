@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ml.identity import migration
+from ml.monitoring.identity import migration
 from orchestration.segments.accounts import YOUNG_MONTHS, Accounts
 from orchestration.segments.tables import names_of
 

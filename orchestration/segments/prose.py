@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ml.settings import NameRule
-from orchestration import features
+from orchestration.config import features
 
 
 def describe(segment: pd.Series, portfolio: pd.Series, rule: NameRule | None) -> dict[str, str]:

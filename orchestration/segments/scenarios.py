@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from ml.components import leading_count
-from ml.preprocessing import fit_preprocessing, scale
-from orchestration.features import EXTRA_FEATURES
-from orchestration.settings import ModelSettings
+from ml.segmentation.components import leading_count
+from ml.segmentation.preprocessing import fit_preprocessing, scale
+from orchestration.config.features import EXTRA_FEATURES
+from orchestration.config.settings import ModelSettings
 
 
 def expanded_features(sample: pd.DataFrame, settings: ModelSettings) -> list[str]:

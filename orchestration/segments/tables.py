@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from ml import profiles
-from ml.naming import fits
-from orchestration import features
-from orchestration.releases.models import NamedModel
+from ml.segmentation import profiles
+from ml.segmentation.naming import fits
+from orchestration.config import features
+from orchestration.config.settings import Settings
+from orchestration.home.releases.models import NamedModel
 from orchestration.segments import prose
 from orchestration.segments.candidate import naming_statistics
-from orchestration.settings import Settings
 
 
 def assignments(named: NamedModel, frame: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:

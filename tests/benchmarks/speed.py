@@ -19,11 +19,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from orchestration.assets.step import STEPS
-from orchestration.automation import requests
+from orchestration.defs.assets.step import STEPS
+from orchestration.defs.automation import requests
+from orchestration.defs.instance import open_instance
+from orchestration.defs.pipeline import build_definitions
 from orchestration.home import Home
-from orchestration.instance import open_instance
-from orchestration.pipeline import build_definitions
 from tests.benchmarks.measure import measure, median_of
 from tests.support import BERKA, background, free_port, last_run_log, wait_until
 

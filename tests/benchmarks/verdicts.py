@@ -18,10 +18,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ml.columns import select
-from ml.groups import find_groups
-from ml.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
+from ml.evidence.groups import find_groups
+from ml.segmentation.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
+from ml.segmentation.sweep import fit_kmeans
 from ml.settings import FitSettings
-from ml.sweep import fit_kmeans
 from tests.cases import CASES, HELD_OUT
 
 MAX_FALSE, MIN_EXACT = 0.01, 0.90

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestration import package, sql
-from orchestration.dbt import project
+from orchestration import sql
+from orchestration.config import package
+from orchestration.warehouse import project
 
 MACROS = sql.macros()
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from orchestration import package
+from orchestration.config import package
 from orchestration.extracts import load
 from tests.support import TABLES, berka, current, failed_checks
 

@@ -7,11 +7,11 @@ from joblib import parallel_config
 
 from ml.assess import assess
 from ml.errors import DataError
-from ml.nulls import null_comparison
+from ml.evidence.nulls import null_comparison
+from ml.evidence.stability import segment_stability
 from ml.parallel import run_jobs
+from ml.segmentation.sweep import fit_kmeans
 from ml.settings import EvidenceSettings, FitSettings
-from ml.stability import segment_stability
-from ml.sweep import fit_kmeans
 from tests.verdict_tables import TABLES
 
 QUICK = {

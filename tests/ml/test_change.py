@@ -5,10 +5,10 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.drift import feature_drift
-from ml.identity import inherit_ids, migration
-from ml.naming import match_rules
-from ml.profiles import descriptive_names
+from ml.monitoring.drift import feature_drift
+from ml.monitoring.identity import inherit_ids, migration
+from ml.segmentation.naming import match_rules
+from ml.segmentation.profiles import descriptive_names
 from ml.settings import Condition, DriftSettings, NameRule
 
 RULES = {

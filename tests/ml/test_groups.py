@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from ml.groups import find_groups
+from ml.evidence.groups import find_groups
 from tests import cases
 
 

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ml.components import fit_pca
-from ml.model import Model, final_centres
-from ml.model_format import from_parameters, to_parameters
-from ml.outliers import FLAGS, fit_outliers
-from ml.preprocessing import fit_preprocessing, scale
+from ml.outliers.signals import FLAGS, fit_outliers
+from ml.segmentation.components import fit_pca
+from ml.segmentation.model import Model, final_centres
+from ml.segmentation.model_format import from_parameters, to_parameters
+from ml.segmentation.preprocessing import fit_preprocessing, scale
+from ml.segmentation.sweep import fit_gmm, fit_kmeans
 from ml.settings import FitSettings, OutlierSettings
-from ml.sweep import fit_gmm, fit_kmeans
 
 
 def fit(frame, k=3, transform="yeo-johnson"):

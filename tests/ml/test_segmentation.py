@@ -5,13 +5,13 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
 
-from ml import sweep
-from ml.batch_kmeans import best_partitions
 from ml.errors import DataError
-from ml.mixture import fit_mixture
-from ml.model import final_centres
-from ml.preprocessing import evidence_rows, feature_diagnostics, fit_preprocessing, scale, training_rows
-from ml.separation import separation
+from ml.evidence.batch_kmeans import best_partitions
+from ml.segmentation import sweep
+from ml.segmentation.mixture import fit_mixture
+from ml.segmentation.model import final_centres
+from ml.segmentation.preprocessing import evidence_rows, feature_diagnostics, fit_preprocessing, scale, training_rows
+from ml.segmentation.separation import separation
 from ml.settings import FitSettings
 
 

@@ -72,7 +72,7 @@ def is_running(process):
 def test_a_run_killed_just_before_or_after_the_switch_is_completed_by_the_next(home, extract, last_call):
     script = f"""
 import os
-from orchestration.assets import publishing
+from orchestration.defs.assets import publishing
 from orchestration.cli.app import main
 real = publishing.{last_call}
 publishing.{last_call} = lambda *arguments: (real(*arguments), os.kill(os.getpid(), 9))
@@ -92,7 +92,8 @@ def test_a_write_that_finds_no_space_leaves_the_release_whole_and_is_no_verdict(
     """A limit on file size fails writes as a full disk does."""
     script = f"""
 from resource import RLIM_INFINITY, RLIMIT_FSIZE, setrlimit
-from orchestration.assets import files, publishing
+from orchestration.defs.assets import files
+from orchestration.defs.assets import publishing
 from orchestration.cli.app import main
 def limited(*arguments, real={where}):
     setrlimit(RLIMIT_FSIZE, (50_000, RLIM_INFINITY))
@@ -140,5 +141,7 @@ print(*sys.orig_argv, file=open({str(tmp_path / "watched")!r}, "a"))
 """)
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
     berka_process("run", extract, home=empty_home, env=environment).ok()
-    assert (tmp_path / "watched").read_text().count("orchestration.dbt.process") == 2, "both dbt parse and dbt build"
+    assert (tmp_path / "watched").read_text().count("orchestration.warehouse.process") == 2, (
+        "both dbt parse and dbt build"
+    )
     assert not (tmp_path / "network").exists()

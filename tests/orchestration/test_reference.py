@@ -11,7 +11,7 @@ import pytest
 
 from ml.assess import assess
 from ml.settings import FitSettings
-from orchestration.features import MODEL_FEATURES
+from orchestration.config.features import MODEL_FEATURES
 from tests.support import (
     assert_same_features,
     berka,

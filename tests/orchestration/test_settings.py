@@ -1,7 +1,7 @@
 import pytest
 
+from orchestration.config.settings import Settings, load_settings
 from orchestration.home import Home
-from orchestration.settings import Settings, load_settings
 from tests.support import berka, berka_process, free_port
 
 

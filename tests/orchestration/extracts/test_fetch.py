@@ -5,7 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from orchestration import package
+from orchestration.config import package
 from orchestration.extracts import fetch
 from tests.support import berka, free_port
 

@@ -7,11 +7,11 @@ import zipfile
 import pandas as pd
 import pytest
 
+from orchestration.config.settings import Settings
 from orchestration.errors import DataError
-from orchestration.extracts import delimited
 from orchestration.extracts.find import find_files
 from orchestration.extracts.load import load_extract
-from orchestration.settings import Settings
+from orchestration.readers import delimited
 
 HEADER = "account_id;district_id;frequency;date"
 ROWS = ["1;5;POPLATEK MESICNE;930101", "2;7;POPLATEK TYDNE;930102"]

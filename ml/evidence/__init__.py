@@ -1,0 +1,1 @@
+"""Whether the segments are real: nulls, stability, the search for groups, and the verdict."""

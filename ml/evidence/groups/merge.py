@@ -1,0 +1,147 @@
+"""Join the pieces of a table until every two that touch have a confirmed wall between them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TypeGuard
+
+import numpy as np
+
+from ml.evidence.groups.bridges import is_bridged
+from ml.evidence.groups.pieces import links_between
+from ml.evidence.groups.wall import Wall, find_wall
+
+# Smoothing alone can make a shallower dip, such as beside a corner where the two arms of a bend overlap.
+MIN_DEPTH = 0.4
+# The search scale only proposes a wall, at this multiple of the level; the mild scale decides.
+SEARCH_LENIENCY = 30
+# Dips between small pieces are mostly noise, so a long shared border also moves a pair up the queue.
+CONTACT_WEIGHT = 3.0
+# A border moves into a trough with at least this score, at most this often.
+REALIGN_SCORE, REALIGNMENTS = 2.5, 2
+# Moving every border at every step is affordable only once this few parts are left.
+FEW_PARTS = 6
+
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a split must meet."""
+
+    level: float
+    """The largest p-value of a single test."""
+    min_size: int
+
+
+def split_at_walls(points: np.ndarray, mild: np.ndarray, pieces: np.ndarray, standard: Standard) -> np.ndarray:
+    """Each point's part, numbered from 0, once no more pieces can be joined.
+
+    The least separated pair goes first, and what has been joined is tested afresh as a whole: two small pieces have
+    too few points to show a valley that their groups show clearly.
+    """
+    parts = _Parts(points, mild, np.unique(pieces, return_inverse=True)[1], standard)
+    while pairs := parts.queue():
+        weakest = next((pair for pair in pairs if not parts.is_clear(pair)), None)
+        # Before a promising wall is given up, or any is accepted, the borders get a chance to move into the troughs.
+        doubtful = [weakest] if weakest and len(parts.members) > FEW_PARTS else pairs
+        if (weakest is None or parts.is_promising(weakest)) and any(map(parts.realign, doubtful)):
+            continue
+        # Confirming is slow, so it waits until nothing else is left to join.
+        weakest = weakest or next((pair for pair in pairs if not parts.is_confirmed(pair)), None)
+        if weakest is None:
+            break
+        if not parts.set_aside_walled(pairs):
+            parts.join(weakest)
+    return np.unique(parts.labels, return_inverse=True)[1]
+
+
+class _Parts:
+    """The parts so far, and what is known about each pair of them."""
+
+    def __init__(self, points: np.ndarray, mild: np.ndarray, pieces: np.ndarray, standard: Standard) -> None:
+        self.points, self.mild, self.labels, self.standard = points, mild, pieces, standard
+        self.members = {piece: np.flatnonzero(pieces == piece) for piece in range(pieces.max() + 1)}
+        self.links = links_between(points, pieces)
+        self.walls: dict[Pair, Wall | None] = {}
+        self.confirmed: dict[Pair, bool] = {}
+        self.realigned: Counter[Pair] = Counter()
+
+    def queue(self) -> list[Pair]:
+        """The pairs that touch, the least separated first."""
+        count, (start, end) = self.labels.max() + 1, self.labels[self.links]
+        contact = np.bincount(start * count + end, minlength=count**2).reshape(count, count)
+        contact = contact + contact.T
+        pairs = [(a, b) for a in self.members for b in self.members if a < b and contact[a, b]]
+        return sorted(pairs, key=lambda pair: self._score(pair) - CONTACT_WEIGHT * contact[pair] / self._smaller(pair))
+
+    def is_promising(self, pair: Pair) -> bool:
+        return self._score(pair) >= REALIGN_SCORE
+
+    def is_clear(self, pair: Pair) -> bool:
+        """Whether a pair has a wall that is worth confirming."""
+        large = self._smaller(pair) >= self.standard.min_size
+        return large and _passes(self._wall(pair), self.standard.level * SEARCH_LENIENCY)
+
+    def is_confirmed(self, pair: Pair) -> bool:
+        """Whether the wall is significant on the mild scale, with no bridge across it."""
+        if pair not in self.confirmed:
+            first, second = self.mild[self.members[pair[0]]], self.mild[self.members[pair[1]]]
+            wall = find_wall(first, second)
+            self.confirmed[pair] = _passes(wall, self.standard.level) and not is_bridged(first, second, wall)
+        return self.confirmed[pair]
+
+    def set_aside_walled(self, pairs: list[Pair]) -> bool:
+        """Take a part that is walled off on every side out of the queue; say whether there was one.
+
+        Left in, it would be tested again as its neighbours join, and no one flat wall fits a union of several.
+        So many pairs come and go on the way that leaving early takes far more evidence than staying to the end.
+        """
+        for part in self.members:
+            sides = [pair for pair in pairs if part in pair]
+            plain = all(self.is_clear(pair) and _passes(self._wall(pair), self.standard.level**2) for pair in sides)
+            if sides and plain and all(map(self.is_confirmed, sides)):
+                del self.members[part]
+                return True
+        return False
+
+    def realign(self, pair: Pair) -> bool:
+        """Move the border of two parts into their trough, where K-means seldom puts it; say whether it moved."""
+        wall = self._wall(pair)
+        if wall is None or not self.is_promising(pair) or self.realigned[pair] >= REALIGNMENTS:
+            return False
+        both = np.concatenate([self.members[part] for part in pair])
+        labels = np.where(wall.axis.positions > np.mean(wall.dip.trough), pair[1], pair[0])
+        if np.sum(labels != self.labels[both]) <= 0.02 * self._smaller(pair):
+            return False
+        self.labels[both] = labels
+        self.realigned[pair] += 1
+        self._refresh(pair)
+        return True
+
+    def join(self, pair: Pair) -> None:
+        kept, gone = pair
+        self.labels[self.members[gone]] = kept
+        self.realigned = Counter({other: count for other, count in self.realigned.items() if kept not in other})
+        self._refresh(pair)
+        del self.members[gone]
+
+    def _refresh(self, changed: Pair) -> None:
+        self.members |= {part: np.flatnonzero(self.labels == part) for part in changed}
+        self.walls = {pair: wall for pair, wall in self.walls.items() if not (pair[0] in changed or pair[1] in changed)}
+        self.confirmed = {pair: verdict for pair, verdict in self.confirmed.items() if pair in self.walls}
+
+    def _wall(self, pair: Pair) -> Wall | None:
+        if pair not in self.walls:
+            self.walls[pair] = find_wall(self.points[self.members[pair[0]]], self.points[self.members[pair[1]]])
+        return self.walls[pair]
+
+    def _score(self, pair: Pair) -> float:
+        wall = self._wall(pair)
+        return wall.dip.score if wall else 0.0
+
+    def _smaller(self, pair: Pair) -> int:
+        return min(len(self.members[pair[0]]), len(self.members[pair[1]]))
+
+
+def _passes(wall: Wall | None, level: float) -> TypeGuard[Wall]:
+    return wall is not None and wall.dip.p_value <= level and wall.dip.depth >= MIN_DEPTH

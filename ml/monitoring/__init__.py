@@ -1,0 +1,1 @@
+"""What changes over time: drift of the features, and the identity of segments."""

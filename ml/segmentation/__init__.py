@@ -1,0 +1,1 @@
+"""Finding segments: preprocessing, the sweeps over k, the model, and its names and profiles."""

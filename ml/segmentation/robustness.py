@@ -1,0 +1,43 @@
+"""Does the solution survive another seed, or another reasonable choice of inputs?"""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
+
+from ml.parallel import run_all
+from ml.segmentation.separation import separation
+from ml.segmentation.sweep import fit_gmm, fit_kmeans
+from ml.settings import FitSettings
+
+
+def seed_stability(scaled: np.ndarray, kmeans: KMeans, gmm: GaussianMixture, settings: FitSettings) -> pd.DataFrame:
+    k, seeds = kmeans.n_clusters, settings.stability_seeds
+    # The sweep has already fitted the mixture with the main seed.
+    tasks = {("GMM", seed): partial(fit_gmm, scaled, k, settings, seed) for seed in seeds if seed != settings.seed}
+    tasks |= {("K-means", seed): partial(fit_kmeans, scaled, k, settings.stability_starts, seed) for seed in seeds}
+    fits = {("GMM", settings.seed): gmm, **dict(zip(tasks, run_all(tasks.values()), strict=True))}
+    rows = [
+        (name, seed, k, adjusted_rand_score(labels, fits[name, seed].predict(scaled)))
+        for name, labels in (("K-means", kmeans.labels_), ("GMM", gmm.predict(scaled)))
+        for seed in seeds
+    ]
+    return pd.DataFrame(rows, columns=["algorithm", "seed", "k", "ari"])
+
+
+def sensitivity(views: Mapping[str, np.ndarray], kmeans: KMeans, settings: FitSettings) -> pd.DataFrame:
+    """K-means at the same k on other views of the rows that `kmeans` was fitted on."""
+    scores = run_all(partial(_refit, view, kmeans.labels_, kmeans.n_clusters, settings) for view in views.values())
+    table = pd.concat(scores, ignore_index=True).drop(columns="largest_group")
+    table.insert(0, "scenario", list(views))
+    return table
+
+
+def _refit(view: np.ndarray, primary: np.ndarray, k: int, settings: FitSettings) -> pd.DataFrame:
+    labels = fit_kmeans(view, k, settings.kmeans_starts, settings.seed).labels_
+    head = pd.DataFrame({"k": [k], "dimensions": view.shape[1], "ari": adjusted_rand_score(primary, labels)})
+    return head.join(separation(view, [labels]))

@@ -1,0 +1,1 @@
+"""The settings, and the catalogue of tables and features."""

@@ -1,0 +1,34 @@
+"""What each published table and column means. These become the database's comments and docs/tables.md."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from orchestration.config import features, package
+
+
+@dataclass(frozen=True)
+class GoldTable:
+    description: str
+    grain: list[str]
+    """The columns that identify a row; none for a table of one row."""
+    columns: dict[str, str]
+
+
+@cache
+def gold_tables() -> dict[str, GoldTable]:
+    from_dbt = {
+        name: GoldTable(model["description"], ["account_id"], {c["name"]: c["description"] for c in model["columns"]})
+        for name, model in features.gold_models().items()
+        if "columns" in model
+    }
+    described = package.read_yaml(package.HERE / "config/gold_tables.yml")
+    own = {name: GoldTable(**table) for name, table in described["tables"].items()}
+    own["segment_profiles"].columns.update(_feature_statistics())
+    return from_dbt | own
+
+
+def _feature_statistics() -> dict[str, str]:
+    medians = {f"median_{name}": f"The segment's median of {name}." for name in features.catalogue()}
+    return medians | {
+        f"rate_{name}": f"The share of its accounts for which {name} is true." for name in features.flags()
+    }

@@ -1,0 +1,43 @@
+"""The files that ship with the package. Nothing ever writes to them."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parents[1]
+# A wheel carries these inside the package; a checkout keeps them beside it.
+ROOT = HERE if (HERE / "dbt_project").is_dir() else HERE.parent
+DBT_PROJECT = ROOT / "dbt_project"
+DAGSTER_YAML = ROOT / "dagster.yaml"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def dbt_digest() -> str:
+    folders = [DBT_PROJECT / name for name in ("macros", "models", "seeds", "tests")]
+    return _digest_of([*DBT_PROJECT.glob("*.yml"), *(path for folder in folders for path in folder.rglob("*.*"))])
+
+
+def code_digest() -> str:
+    """Changes with an upgrade or an edit, after which earlier results no longer count as up to date."""
+    patterns = ("*.py", "*.yml", "*.toml", "*.j2")
+    return _digest_of(path for top in (HERE, HERE.parent / "ml") for each in patterns for path in top.rglob(each))
+
+
+def read_yaml(path: Path) -> Any:
+    import yaml  # Commands that read no descriptions start faster without it.
+
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def _digest_of(paths: Iterable[Path]) -> str:
+    return digest([(path.name, file_hash(path)) for path in sorted(paths) if not path.name.startswith(".")])

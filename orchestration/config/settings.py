@@ -1,0 +1,206 @@
+"""berka.toml: every setting, its default and its meaning."""
+
+import csv
+import difflib
+import tomllib
+import zoneinfo
+from collections.abc import Collection, Iterable
+from typing import Any, Literal, Self
+
+from pydantic import ByteSize, Field, ValidationError, field_validator, model_validator
+
+from ml.settings import DriftSettings, EvidenceSettings, FitSettings, NameRule, OutlierSettings, Section
+from orchestration.config import package
+from orchestration.config.features import MODEL_FEATURES, catalogue, flags
+from orchestration.config.tables import described_tables
+from orchestration.errors import UsageError
+from orchestration.home import Home
+
+# The sections that the features depend on.
+READING = {"input", "tables", "codes", "checks"}
+
+
+class ModelSettings(FitSettings):
+    features: tuple[str, ...] = Field(default=MODEL_FEATURES, min_length=1, description="The model's inputs, in order.")
+    min_observed_months: int = Field(default=3, ge=1, description="An account observed for less is not segmented.")
+
+    @field_validator("features")
+    @classmethod
+    def _features_exist(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        _require_known(names, catalogue(), "feature")
+        if len(set(names)) < len(names):
+            raise ValueError("a feature is listed twice")
+        return names
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        """What cannot change without a refit."""
+        return {"features": list(self.features), "k": self.k, "transform": self.transform}
+
+
+class Spelling(Section):
+    encoding: str = Field(
+        default="utf-8-sig", description="The files' encoding, by its name in Python, such as `cp1250`."
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(default=None, description="Decides where the dates cannot.")
+    decimal_mark: Literal[".", ","] | None = Field(default=None, description="Decides where the numbers cannot.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _encoding_exists(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except LookupError:
+            raise ValueError(f"there is no encoding {name!r}") from None
+        return name
+
+
+class TableSettings(Spelling):
+    file: str | None = Field(
+        default=None, description="The file's name, with or without its ending; `*` matches any text."
+    )
+    columns: dict[str, str] = Field(
+        default={}, description='Your header for a column: `columns = { amount = "castka" }`.'
+    )
+    absent: bool = Field(default=False, description="The bank does not have this table. Not for `account` and `trans`.")
+    whole: bool = Field(
+        default=False, description="The file is whole, although it has exactly as many rows as a sheet holds."
+    )
+
+
+class CheckSettings(Section):
+    incomplete_share: float = Field(
+        default=0.01, ge=0, le=1, description="Accounts that may have missing transactions with only a warning."
+    )
+    silent_share: float = Field(
+        default=0.05,
+        ge=0,
+        le=1,
+        description="Accounts that may be over 3 months old and have no transaction (10 always may).",
+    )
+
+
+class AutomationSettings(Section):
+    sensor: bool = Field(default=True, description="Whether the sensor starts switched on.")
+    sensor_interval_seconds: int = Field(default=10, ge=1, description="How often it looks at the landing area.")
+    settle_seconds: float = Field(
+        default=30, ge=0, description="An extract waits until no file has changed for this long."
+    )
+    incomplete_seconds: float = Field(
+        default=600, ge=0, description="One that lacks a table waits this long, then fails."
+    )
+    cron: str = Field(default="0 6 * * *", description="When the schedule makes the same sweep.")
+    timezone: str = Field(default="UTC", description="The schedule's time zone, such as `Europe/Prague`.")
+    fresh_days: int = Field(default=45, ge=2, description="Dagster marks the release stale after this many days.")
+
+    @field_validator("timezone")
+    @classmethod
+    def _timezone_exists(cls, name: str) -> str:
+        _require_known([name], zoneinfo.available_timezones(), "time zone")
+        return name
+
+
+class ResourceSettings(Section):
+    workers: int | None = Field(default=None, ge=1, description="Processes that run the fits. Unset, one per core.")
+    memory_limit: ByteSize = Field(
+        default=ByteSize(2 * 10**9), description='Past this, DuckDB spills to disk: `"8GB"`.'
+    )
+    scheduler: str | None = Field(
+        default=None, description="A Dask scheduler's address, to run the fits on its cluster."
+    )
+
+
+class Settings(Section):
+    input: Spelling = Spelling()
+    tables: dict[str, TableSettings] = Field(default={})
+    codes: dict[str, dict[str, str]] = Field(default={})
+    checks: CheckSettings = CheckSettings()
+    model: ModelSettings = ModelSettings()
+    evidence: EvidenceSettings = EvidenceSettings()
+    outliers: OutlierSettings = OutlierSettings()
+    drift: DriftSettings = DriftSettings()
+    names: dict[str, NameRule] = Field(default={}, validate_default=True)
+    automation: AutomationSettings = AutomationSettings()
+    resources: ResourceSettings = ResourceSettings()
+
+    def table(self, name: str) -> TableSettings:
+        """One table's settings, with those of `[input]` where it has none of its own."""
+        own = self.tables.get(name, TableSettings()).model_dump(exclude_unset=True)
+        return TableSettings(**{**self.input.model_dump(), **own})
+
+    @property
+    def reading_digest(self) -> str:
+        return package.digest(self.model_dump(include=READING))
+
+    @property
+    def digest(self) -> str:
+        """Of the settings that a release depends on. The order of the names is one of them."""
+        return package.digest(self.model_dump(exclude={"automation", "resources"}), list(self.names))
+
+    @field_validator("names", mode="before")
+    @classmethod
+    def _extend_catalogue(cls, own: Any) -> Any:
+        if not isinstance(own, dict) or not all(isinstance(rule, dict) for rule in own.values()):
+            return own
+        built_in = tomllib.loads((package.HERE / "config/names.toml").read_text("utf-8"))
+        return {key: {**built_in.get(key, {}), **own.get(key, {})} for key in built_in | own}
+
+    @model_validator(mode="after")
+    def _references_hold(self) -> Self:
+        _check_tables(self.tables)
+        _check_codes(self.codes)
+        _check_names(self.names)
+        return self
+
+
+def load_settings(home: Home) -> Settings:
+    path = home.settings_file
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {})
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    except ValidationError as error:
+        raise UsageError(f"{path}: {describe_invalid(error)}") from None
+
+
+def describe_invalid(error: ValidationError) -> str:
+    sentences = []
+    for problem in error.errors():
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            sentences.append(f"there is no setting {key}; docs/settings.md lists them all.")
+        else:
+            got = f" (got {problem['input']!r})" if problem["type"] not in ("value_error", "missing") else ""
+            sentences.append(f"{key + ': ' if key else ''}{problem['msg'].removeprefix('Value error, ')}{got}.")
+    return "\n".join(sentences)
+
+
+def _check_tables(tables: dict[str, TableSettings]) -> None:
+    described = described_tables()
+    _require_known(tables, described, "table")
+    for name, table in tables.items():
+        _require_known(table.columns, described[name].columns, f"column of {name}")
+        if table.absent and described[name].essential:
+            raise ValueError(f"the table {name} cannot be absent")
+
+
+def _check_codes(codes: dict[str, dict[str, str]]) -> None:
+    known = list(csv.DictReader((package.DBT_PROJECT / "seeds/codes.csv").read_text("utf-8").splitlines()))
+    _require_known(codes, {row["field"] for row in known}, "kind of code")
+    for field, meanings in codes.items():
+        _require_known(meanings.values(), {row["meaning"] for row in known if row["field"] == field}, field)
+
+
+def _check_names(rules: dict[str, NameRule]) -> None:
+    statistics = [f"median_{name}" for name in catalogue()] + [f"rate_{name}" for name in flags()]
+    for rule in rules.values():
+        _require_known(rule.statistics, statistics, "statistic")
+    if len({rule.name for rule in rules.values()}) < len(rules):
+        raise ValueError("two entries of [names] have the same name")
+
+
+def _require_known(names: Iterable[str], known: Collection[str], kind: str) -> None:
+    for name in names:
+        if name not in known:
+            choices = sorted(known) if len(known) <= 12 else difflib.get_close_matches(name, known, cutoff=0.3)
+            raise ValueError(f"{name!r} is not a known {kind}; try {', '.join(choices) or 'another'}")

@@ -1,0 +1,1 @@
+"""From a file's bytes to Arrow tables, for extracts and for anyone's table alike."""
