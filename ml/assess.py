@@ -66,9 +66,9 @@ def assess(
     """Segment the numeric columns of `frame`, and say whether the segments are real.
 
     Ids, text and constant columns are left out, as are rows with a missing value; the result lists them. `columns`
-    chooses the columns yourself, and `k` pins the number of segments. The order of the rows does not matter, and
-    `frame` is not changed. Fits run in parallel inside `joblib.parallel_config(n_jobs=-1)`. Raises `DataError` if
-    the table cannot be used.
+    chooses the columns yourself, and `k` pins the number of segments. The order of the rows and columns does not
+    matter, and `frame` is not changed. Fits run in parallel inside `joblib.parallel_config(n_jobs=-1)`. Raises
+    `DataError` if the table cannot be used.
     """
     fit, evidence = fit or FitSettings(), evidence or EvidenceSettings()
     if k is not None:
@@ -88,7 +88,7 @@ def assess(
 
     centres = pd.DataFrame(kmeans.cluster_centers_, columns=sample.columns).rename_axis("segment_id")
     names = profiles.descriptive_names(centres, labels={})
-    statistics = profiles.statistics(chosen.values, segments, medians=sample.columns, rates=[])
+    statistics = profiles.statistics(chosen.values, segments, medians=chosen.columns, rates=[])
     summary = verdict_table(found, names, choice, fit.transform)
     return Assessment(
         verdict=found.verdict,
@@ -98,7 +98,7 @@ def assess(
         segments=profiles.describe(statistics, centres, names, found.standing()),
         boundaries=found.groups.boundaries,
         labels=segments.reindex(np.arange(len(frame))).astype("Int64").set_axis(frame.index).rename("segment_id"),
-        columns=list(sample.columns),
+        columns=chosen.columns,
         columns_left_out=chosen.left_out,
         rows_left_out=chosen.rows_left_out,
         summary=summary,

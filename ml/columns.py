@@ -11,21 +11,27 @@ from pandas.api import types
 from ml.errors import DataError
 
 MAX_COLUMNS = 100
+# The squares and cubes that the statistics need overflow not far beyond this.
+MAX_MAGNITUDE = 1e100
 ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|key|row(_?num(ber)?)?|unnamed: \d+|)|.*[a-z](Id|ID)"
+    r"|level_\d|__index_level_\d+__"
 )
 
 
 @dataclass(frozen=True)
 class Selection:
     values: pd.DataFrame
-    """The usable rows, indexed by their position in the table, in an order that does not depend on the table's."""
+    """The usable rows, indexed by their position in the table. Neither their order nor that of the columns
+    depends on the table's, because seeded fits and draws would then depend on it too."""
+    columns: list[str]
+    """The same columns, in the order in which the table or the user gave them."""
     left_out: dict[str, str]
     rows_left_out: int
 
 
 def select(frame: pd.DataFrame, columns: Sequence[str] | None, id_column: str | None, min_rows: int) -> Selection:
-    frame = frame.rename(columns=str).reset_index(drop=True)
+    frame = frame.rename(columns=str)
     _check_names(frame, [*(columns or []), *([id_column] if id_column else [])])
     reasons = {name: _reason(frame[name], columns, id_column) for name in frame}
     left_out = {name: reason for name, reason in reasons.items() if reason}
@@ -36,13 +42,28 @@ def select(frame: pd.DataFrame, columns: Sequence[str] | None, id_column: str | 
     if len(used) > MAX_COLUMNS:
         raise DataError(f"The table has {len(used)} numeric columns; the limit is {MAX_COLUMNS}. Choose some of them.")
     values = frame[used].astype(float)
-    values = values[np.isfinite(values).all(axis=1)]
+    check_finite(values)
+    values = values.reset_index(drop=True).dropna()
     if len(values) < min_rows:
         raise DataError(
             f"Only {len(values)} of {len(frame)} rows have a number in every column; {min_rows} are needed."
         )
+    deciles = values.quantile(np.linspace(0, 1, 11), interpolation="nearest")
+    values = values[sorted(used, key=lambda name: (deciles[name].tolist(), name))]
     order = np.argsort(pd.util.hash_pandas_object(values, index=False).to_numpy(), kind="stable")
-    return Selection(values.iloc[order], left_out, len(frame) - len(values))
+    return Selection(values.iloc[order], used, left_out, len(frame) - len(values))
+
+
+def check_finite(values: pd.DataFrame) -> None:
+    """A missing value passes. An infinite one is not missing: it is the trace of a division by zero."""
+    rows, columns = np.nonzero(np.abs(values.to_numpy(float, na_value=np.nan)) > MAX_MAGNITUDE)
+    if len(rows):
+        value = values.iat[rows[0], columns[0]]
+        fault = "is not a finite number" if np.isinf(value) else f"is beyond the limit of ±{MAX_MAGNITUDE:g}"
+        raise DataError(
+            f"In row {values.index[rows[0]]}, column {values.columns[columns[0]]}: {value:g} {fault} "
+            f"({len(rows):,} such values). Correct them, or empty those that stand for a missing value."
+        )
 
 
 def _check_names(frame: pd.DataFrame, wanted: list[str]) -> None:
@@ -84,13 +105,13 @@ def _doubt(column: pd.Series) -> str | None:
 
 
 def _counts_rows(column: pd.Series) -> bool:
-    values = column.dropna().astype(float)
+    values = column.dropna().astype(float).clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
     return bool(values.max() - values.min() + 1 == len(values) and (values % 1 == 0).all() and values.is_unique)
 
 
 def _is_dates(column: pd.Series) -> bool:
     """As numbers, YYYYMMDD and YYMMDD jump at every new year, which would look like one group per year."""
-    values = column.dropna().astype(float)
+    values = column.dropna().astype(float).clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
     in_range = values.between(19_000_101, 21_001_231).all() or (
         values.between(101, 991_231).all() and values.max() > 1e5
     )

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -10,12 +10,15 @@ from typing import Any
 
 from orchestration.config import package
 from orchestration.config.settings import READING, Settings, load_settings
+from orchestration.extracts.decisions import attempt_digest
 from orchestration.extracts.extract import Extract, from_key
 from orchestration.home import Home
+from orchestration.home.fingerprint import Fingerprint
 from orchestration.home.record import Outcome, Record
+from orchestration.home.releases.lineage import current_release, require_release
 from orchestration.home.releases.models import NamedModel, load_model
-from orchestration.home.releases.release import Release, current_release, require_release
-from orchestration.source import Source
+from orchestration.home.releases.release import Release
+from orchestration.home.work import claim
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Build:
     refit: bool = False
     from_release: bool = False
     """Start from the current release's features, and not from files."""
+    accept_changes: bool = False
     scheduler: str | None = None
     publishes: bool = True
     progress: Callable[[str], object] = lambda _: None
@@ -34,7 +38,7 @@ class Build:
 
     @cached_property
     def settings(self) -> Settings:
-        today = load_settings(self.home)
+        today = load_settings(self.home.settings_file)
         if not self.from_release:
             return today
         # The features are not read again, so the release must not claim today's way of reading them.
@@ -47,10 +51,17 @@ class Build:
         return from_key(self.home, self.key)
 
     @cached_property
-    def source(self) -> Source:
+    def hashes(self) -> dict[str, str]:
         if self.from_release:
-            return Source.of_release(require_release(self.home))
-        return Source.of_extract(self.home, self.extract, self.settings)
+            return require_release(self.home).manifest["extract"]["hashes"]
+        return self.extract.hashes(Record(self.home), self.settings)
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        today = Fingerprint.of(self.key, self.hashes, self.settings)
+        return (
+            replace(today, sql=Fingerprint.of_release(require_release(self.home)).sql) if self.from_release else today
+        )
 
     @cached_property
     def current(self) -> Release | None:
@@ -60,20 +71,20 @@ class Build:
     def active(self) -> NamedModel | None:
         return load_model(self.current) if self.current else None
 
-    @property
+    @cached_property
     def work(self) -> Path:
-        return self.home.work / self.key
+        return claim(self.home, self.key)
 
     @cached_property
     def data_basis(self) -> str:
         # Bronze's views hold the work folder's path.
-        return package.digest(self.source.features_digest, self.work)
+        return package.digest(self.fingerprint.features_digest, self.work)
 
     @cached_property
     def model_basis(self) -> str:
         libraries = [version(name) for name in ("scikit-learn", "pandas")]  # Results are kept as pickles.
         previous = self.current.id if self.current else None
-        return package.digest(self.source.identity(self.settings), previous, self.refit, self.from_release, libraries)
+        return package.digest(self.fingerprint.digest, previous, self.refit, self.from_release, libraries)
 
     def save(self, step: str, result: object) -> None:
         self._results[step] = result
@@ -88,5 +99,5 @@ class Build:
         return self._results[step]
 
     def record(self, outcome: Outcome, release_id: str = "", message: str = "") -> None:
-        files = package.digest(self.source.hashes)
-        Record(self.home).add(outcome, self.source.key, files, self.settings.digest, release_id, message)
+        attempt = attempt_digest(self.fingerprint, self.hashes)
+        Record(self.home).add(outcome, self.key, self.fingerprint.files, attempt, release_id, message)

@@ -2,8 +2,12 @@
 
 from ml.errors import DataError
 
-__all__ = ["DataError", "UsageError"]
+__all__ = ["DataError", "HomeError", "UsageError"]
 
 
 class UsageError(Exception):
-    """The command or the settings are wrong, and the data may be fine. Exit code 2; `DataError` gives 1."""
+    """The command or the settings are wrong, and the data may be fine. Exit code 2; the others give 1."""
+
+
+class HomeError(Exception):
+    """The home is in no state for this, as with a damaged release. Unlike `DataError`, it rejects no extract."""

@@ -19,6 +19,7 @@ import pytest
 from orchestration.cli.app import main
 
 BERKA = Path(sys.executable).with_name("berka")
+UV = Path(sys.executable).with_name("uv")
 CHECKOUT = Path(__file__).parents[1]
 TABLES = ["account", "card", "client", "disp", "district", "loan", "order", "trans"]
 
@@ -32,6 +33,8 @@ model.kmeans_starts = 5
 model.gmm_starts = 1
 model.stability_seeds = [7]
 """
+
+only_root_can_write = pytest.mark.skipif(os.geteuid() != 0, reason="a release's files are read-only for all but root")
 
 
 class Outcome(NamedTuple):
@@ -109,18 +112,33 @@ def releases(home):
     return sorted(path.name for path in (home / "releases").glob("[0-9]*"))
 
 
+def contents(folder):
+    """Every file below a folder, with its bytes."""
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def install(folder, *requirements):
+    """A new environment. Returns the folder of its programs."""
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    subprocess.run([UV, "pip", "install", "--quiet", "--python", folder / "bin/python", *requirements], check=True)
+    return folder / "bin"
+
+
+def dagster_instance(home):
+    from orchestration.defs.instance import open_instance
+    from orchestration.home import Home
+
+    return open_instance(Home(home))
+
+
 def dagster_runs(home):
     """Oldest first."""
-    from dagster import DagsterInstance
-
-    with DagsterInstance.from_config(str(home / "dagster")) as instance:
+    with dagster_instance(home) as instance:
         return instance.get_runs(ascending=True)
 
 
 def last_run_log(home):
-    from dagster import DagsterInstance
-
-    with DagsterInstance.from_config(str(home / "dagster")) as instance:
+    with dagster_instance(home) as instance:
         return instance.all_logs(instance.get_runs(limit=1)[0].run_id)
 
 
@@ -135,11 +153,13 @@ def read_extract(folder):
     return {name: pd.read_csv(folder / f"{name}.asc", sep=";", dtype=str, keep_default_na=False) for name in TABLES}
 
 
-def write_extract(tables, folder):
+def write_extract(tables, folder, synthetic=True):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.asc", sep=";", index=False)
+    if synthetic:
+        (folder / "SYNTHETIC.txt").touch()
     return folder
 
 

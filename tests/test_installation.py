@@ -2,21 +2,12 @@
 
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support import CHECKOUT, query
+from tests.support import CHECKOUT, UV, install, query
 
 pytestmark = pytest.mark.slow
-UV = Path(sys.executable).with_name("uv")
-
-
-def install(folder, *requirements):
-    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder], check=True)
-    subprocess.run([UV, "pip", "install", "--quiet", "--python", folder / "bin/python", *requirements], check=True)
-    return folder / "bin"
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -38,18 +29,3 @@ def test_the_demo_works_from_any_directory_with_no_environment_activated(source,
     assert query(tmp_path / "elsewhere/berka-demo", "from release_info").is_synthetic[0]
     assert not (tmp_path / "real").exists()
     assert files == {path for path in installed.rglob("*") if "__pycache__" not in path.parts}
-
-
-def test_duckdb_1_1_opens_the_published_database(twice_published, tmp_path):
-    script = """
-import sys, duckdb
-db = duckdb.connect(sys.argv[1], read_only=True)
-tables = db.sql("select table_name from duckdb_tables() where comment is not null").fetchall()
-print(duckdb.__version__, sum(len(db.sql(f"from gold.{name}").fetchall()) for (name,) in tables))
-"""
-    python = install(tmp_path / "venv", "duckdb==1.1.3") / "python"
-    rows = sum(len(query(twice_published, f"from {file.stem}")) for file in twice_published.glob("current/*.parquet"))
-    assert subprocess.check_output([python, "-c", script, twice_published / "warehouse.duckdb"], text=True).split() == [
-        "1.1.3",
-        str(rows),
-    ]

@@ -6,7 +6,7 @@
 {% macro to_text(text) -%}
     case
         when {{ text }} = '' then null
-        when upper({{ stripped(text) }}) not in ('', '\N', 'NULL', 'NA', 'N/A', '#N/A', 'NAN', 'NONE', '<NA>', '?')
+        when upper({{ stripped(text) }}) not in ('', '\N', 'NULL', 'NA', 'N/A', 'NAN', 'NONE', '<NA>', '?')
             then {{ stripped(text) }}
     end
 {%- endmacro %}
@@ -14,12 +14,23 @@
 
 {% macro stripped(text) -%}
     {#- `trim` with a list of characters is slow, and nearly every value begins and ends with a visible one.
-        A quote is still there if a space came between it and the delimiter. -#}
+        Some exports put quotes around a value twice, or a space between a quote and the delimiter. -#}
     case
-        when ascii({{ text }}) between 33 and 126 and not {{ text }} like '% ' and strlen({{ text }}) = length({{ text }})
+        when ascii({{ text }}) between 35 and 126 and not {{ text }} like '% ' and strlen({{ text }}) = length({{ text }})
             and not suffix({{ text }}, chr(9)) then {{ text }}
         else trim({{ text }}, ' "' || chr(9) || chr(160))
     end
+{%- endmacro %}
+
+
+{# What a spreadsheet shows where it has no value: #REF!, #N/A, #### and their translations. It is never a blank. #}
+{% macro is_error(text) -%}
+    regexp_full_match({{ text }}, '\s*(#\p{Lu}[\p{Lu}/0_ ]*[!?]|#N/?[ADV]|#\p{Lu}+_[\p{Lu}_]+|#{3,}|Err:\d{3})\s*')
+{%- endmacro %}
+
+
+{% macro to_name(text) -%}
+    case when {{ text }} != '' and not {{ is_error(text) }} then {{ to_text(text) }} end
 {%- endmacro %}
 
 
@@ -32,7 +43,7 @@
 {% macro bare_number(text) -%}
     regexp_replace(
         regexp_replace(
-            replace({{ text }}, '−', '-'), '^[\s\x{a0}]+|[\s\x{a0}]*([$€£%]|Kč|CZK|EUR|USD)[\s\x{a0}]*|[\s\x{a0}]+$', '', 'g'
+            replace({{ text }}, '−', '-'), '^["\s\x{a0}]+|[\s\x{a0}]*([$€£%]|Kč|CZK|EUR|USD)[\s\x{a0}]*|["\s\x{a0}]+$', '', 'g'
         ),
         '^\((.+)\)$|^(.+)-$', '-\1\2'
     )
@@ -49,6 +60,11 @@
 {%- endmacro %}
 
 
+{% macro is_number_with_either_mark(text) -%}
+    (regexp_matches({{ text }}, '\d') and ({{ is_number(text, '.') }} or {{ is_number(text, ',') }}))
+{%- endmacro %}
+
+
 {# +1 if the value makes sense only with a decimal point, -1 if only with a decimal comma, else 0. #}
 {% macro decimal_mark_vote(text, whole=false) -%}
     case
@@ -56,16 +72,25 @@
         when strlen({{ text }}) - instr({{ text }}, '.') in (1, 2) and not contains({{ text }}, ',')
             and ascii({{ text }}) between ascii('-') and ascii('9') then 1
         when {{ text }} not like '%.___' and try_cast({{ text }} as double) is not null
-            and not suffix({{ text }}, ' ') then 1
+            and not suffix({{ text }}, ' ') and not contains({{ text }}, '_') then 1
         else {{ is_number(text, '.', whole) }}::int - {{ is_number(text, ',', whole) }}::int
     end
+{%- endmacro %}
+
+
+{# A column such as 78,936 says nothing by itself, but the rest of its file usually does. #}
+{% macro decimal_mark(column_votes, file_votes, fallback) -%}
+    case sign(coalesce(nullif({{ column_votes }}, 0), {{ file_votes }})) when 1 then '.' when -1 then ',' else {{ fallback }} end
 {%- endmacro %}
 
 
 {# `mark` is the column's decimal mark. If that is unknown, a value with a point or a comma is not read. #}
 {% macro to_number(text, mark, type='decimal(18, 4)') -%}
     coalesce(
-        case when {{ mark }} = '.' or not contains({{ text }}, '.') then try_cast({{ text }} as {{ type }}) end,
+        {#- A cast alone would read 2021_03 as 202103. #}
+        case when ({{ mark }} = '.' or not contains({{ text }}, '.')) and not contains({{ text }}, '_')
+            then try_cast({{ text }} as {{ type }})
+        end,
         try_cast(
             case
                 when {{ mark }} = ',' and {{ is_number(text, ',') }}
@@ -99,7 +124,7 @@
     case
         when {{ text }} = '' then null
         when try_cast({{ text }} as bigint)::varchar = {{ text }} then {{ text }}
-        when not {{ is_shortened(text) }}
+        when not ({{ is_shortened(text) }} or {{ is_error(text) }})
             then regexp_replace({{ to_text(text) }}, '[.,]0{1,2}$|[.,\s\x{a0}\x{202f}]', '', 'g')
     end
 {%- endmacro %}

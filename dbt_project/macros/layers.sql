@@ -29,7 +29,7 @@ from {{ source('extract', table) }}
 
 
 {% macro lookup_key(text, kind) -%}
-    {{ without_time(text) if kind == 'date' else text }}
+    {{ date_key(text) if kind == 'date' else text }}
 {%- endmacro %}
 
 
@@ -55,11 +55,10 @@ from {{ source('extract', table) }}
             {%- elif column.kind == 'number' %}{{ to_number(text, mark) }}
             {%- elif column.kind == 'birth_number' %}{{ to_birth(text) }}
             {%- elif column.kind == 'account_number' %}{{ to_account_number(text) }}
-            {%- else %}{{ to_text(text) }}
+            {%- else %}{{ to_name(text) }}
             {%- endif %} as "{{ name }}",
             {% if not (column.nullable or column.optional) %}true
             {%- elif column.kind in readings %}"{{ name }}_readings".is_given
-            {%- elif column.kind == 'text' %}false
             {%- else %}{{ to_text(text) }} is not null
             {%- endif %} as "{{ name }}_is_due"
             {%- endfor %}

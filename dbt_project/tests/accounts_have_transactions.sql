@@ -13,6 +13,6 @@ with silent as (
 select {{ problem(
     'account', 'source_row', 'account_id', 'account_id',
     sentence('has been open for over 3 months without a single transaction, as have too many others'),
-    "e'Export the transactions in full. If such accounts are common here, say so in berka.toml:\\n[checks]\\nsilent_share = 0.5'") }}
+    sentence('Export the transactions in full. If such accounts are common here, raise silent_share under [checks].')) }}
 from silent
 qualify count(*) over () > greatest(10, {{ option('silent_share') }} * (select count(*) from {{ ref('accounts') }}))

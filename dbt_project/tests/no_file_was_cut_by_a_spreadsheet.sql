@@ -18,7 +18,7 @@ select
     'fill a sheet exactly, so a spreadsheet has cut this file off' as problem,
     'Export it again without a spreadsheet'
     || if(files.table_name = 'trans' and ending.is_latest, ', or accept it up to a date with --as-of', '')
-    || e'. If it really is whole, say so in berka.toml:\n[tables.' || files.table_name || e']\nwhole = true' as remedy
+    || '. If it really is whole, set whole = true under [tables.' || files.table_name || '] in berka.toml.' as remedy
 from {{ source('run', 'files') }} as files
 cross join ending
 where

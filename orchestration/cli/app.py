@@ -10,7 +10,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from orchestration.errors import DataError, UsageError
+from orchestration.cli.terminal import note
+from orchestration.errors import DataError, HomeError, UsageError
 from orchestration.home import Home
 
 app = typer.Typer(
@@ -63,13 +64,16 @@ def run(
     ] = None,
     as_of: AsOf = None,
     refit: Annotated[bool, typer.Option("--refit", help="Publish with a model fitted on this extract.")] = False,
+    accept_changes: Annotated[
+        bool, typer.Option("--accept-changes", help="Publish this extract although it differs much from the last.")
+    ] = False,
     scheduler: Scheduler = "",
     home: HomeOption = None,
 ) -> None:
     """Build, check and publish an extract."""
     from orchestration.cli.running import run
 
-    run(Home.locate(home), extract, as_of, refit, scheduler)
+    run(Home.locate(home), extract, as_of, scheduler, refit=refit, accept_changes=accept_changes)
 
 
 @app.command()
@@ -135,11 +139,14 @@ def promote(scheduler: Scheduler = "", home: HomeOption = None) -> None:
 
 
 @app.command()
-def rollback(home: HomeOption = None) -> None:
+def rollback(
+    to: Annotated[str | None, typer.Option(metavar="RELEASE", help="An earlier release's id or number.")] = None,
+    home: HomeOption = None,
+) -> None:
     """Return to the previous release and its model."""
     from orchestration.cli.upkeep import rollback
 
-    rollback(Home.locate(home))
+    rollback(Home.locate(home), to)
 
 
 @app.command()
@@ -217,13 +224,13 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="berka")
-    except (DataError, UsageError) as error:
-        print(error, file=sys.stderr)
+    except (DataError, HomeError, UsageError) as error:
+        note(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except Exception as error:
         # A full disk or a missing permission, which Dagster's storage reports wrapped in an error of its own.
         cause = getattr(error, "orig", error)
         if not isinstance(cause, OSError | sqlite3.OperationalError):
             raise
-        print(f"A file could not be read or written: {cause}. Check free space and permissions.", file=sys.stderr)
+        note(f"A file could not be read or written: {cause}. Check free space and permissions.")
         sys.exit(1)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from orchestration.cli.output import check_target, replacing
 from orchestration.cli.status import print_segments
-from orchestration.cli.terminal import note, paragraph, print_table, progress
+from orchestration.cli.terminal import note, paragraph, print_table, progress, say
 from orchestration.config.settings import ResourceSettings
 from orchestration.errors import UsageError
+from orchestration.home import Home
 from orchestration.workers import start_early, workers
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Request:
 
 def assess_file(request: Request, as_json: bool, report: Path | None) -> None:
     if report:
-        check_target(report, (".html", ".htm"))
+        check_target(Home.locate(), report, (".html", ".htm"), source=request.path)
     with progress(f"Assessing {request.path.name}"):
         result = _assess(request)
     if as_json:
@@ -55,8 +56,8 @@ def _assess(request: Request) -> "Assessment":
     # A name may have a comma in it, so both readings of each argument count until the header is known.
     asked = {name.strip() for text in request.columns for name in [text, *text.split(",")]}
 
-    def is_wanted(name: str) -> bool:
-        return name in asked if asked else name != request.id_column and not ID_NAME.fullmatch(name)
+    def is_wanted(name: str, is_index: bool) -> bool:
+        return name in asked if asked else not (is_index or name == request.id_column or ID_NAME.fullmatch(name))
 
     frame = read_numbers(request.path, is_wanted, request.encoding, request.decimal_mark)
     columns = [name.strip() for text in request.columns for name in ([text] if text in frame else text.split(","))]
@@ -69,11 +70,11 @@ def _assess(request: Request) -> "Assessment":
 
 def _print(result: "Assessment") -> None:
     found = result.to_dict()
-    print(f"Verdict: {result.verdict} (distinct groups: {result.distinct_groups}, segments: {result.selected_k})")
+    say(f"Verdict: {result.verdict} (distinct groups: {result.distinct_groups}, segments: {result.selected_k})")
     paragraph(result.explanation)
-    print()
+    say()
     print_segments(found["segments"], "rows")
-    print()
+    say()
     boundaries = [
         (
             f"{row['segment_a']} and {row['segment_b']}",
@@ -85,12 +86,12 @@ def _print(result: "Assessment") -> None:
         for row in found["boundaries"]
     ]
     print_table(["between", "boundary", "depth", "p", "told apart by"], boundaries)
-    print()
+    say()
     paragraph(found["k_explanation"])
     sampled = (
         f"; the evidence rests on a sample of {found['sample_size']:,}" if found["sample_size"] < found["rows"] else ""
     )
-    print(f"Rows: {found['rows']:,} used, {result.rows_left_out:,} left out for missing values{sampled}.")
+    say(f"Rows: {found['rows']:,} used, {result.rows_left_out:,} left out for missing values{sampled}.")
     paragraph(f"Columns used: {', '.join(result.columns)}.")
     if result.columns_left_out:
         paragraph(f"Columns left out: {', '.join(f'{name} ({why})' for name, why in result.columns_left_out.items())}.")

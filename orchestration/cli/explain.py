@@ -3,11 +3,11 @@
 from typing import Any
 
 from orchestration.cli.query import connect, records
-from orchestration.cli.terminal import paragraph, print_table, standing, synthetic_mark
+from orchestration.cli.terminal import paragraph, print_table, say, standing, synthetic_mark
 from orchestration.config import features
 from orchestration.errors import UsageError
 from orchestration.home import Home
-from orchestration.home.releases.release import require_release
+from orchestration.home.releases.lineage import require_release
 
 Row = dict[str, Any]
 SIGNALS = {
@@ -28,15 +28,15 @@ def explain(home: Home, release_id: str | None, account: int) -> None:
         profiles = {row["segment_id"]: row for row in records(db, "from segment_profiles")}
     if not history:
         raise UsageError(f"There is no account {account} in release {release.id}.")
-    print(f"Account {account}, as of {release.as_of}{synthetic_mark(release)}")
+    say(f"Account {account}, as of {release.as_of}{synthetic_mark(release)}")
     if not segment:
-        print("It is no longer in the extract.")
+        say("It is no longer in the extract.")
     elif segment[0]["segment_id"] is None:
-        print(f"It has no segment: {segment[0]['unsegmented_reason']}.")
+        say(f"It has no segment: {segment[0]['unsegmented_reason']}.")
     else:
         _print_segment(segment[0], values[0], profiles, release.manifest["model_definition"]["features"])
         _print_outliers(outliers[0])
-    print("\nHistory")
+    say("\nHistory")
     print_table(
         ["as of", "segment", "model"],
         [(r["as_of_date"], r["segment_name"] or "(none)", r["model_id"]) for r in history],
@@ -51,7 +51,7 @@ def _print_segment(row: Row, values: Row, profiles: dict[int, Row], names: list[
         f"{row['assignment_margin']:.0%} closer than the runner-up, segment {other['segment_id']}, "
         f"{other['segment_name']}.{' The account is dormant.' if row['is_dormant'] else ''}"
     )
-    print()
+    say()
     rows = [
         (name, *(_in_words(v, name) for v in (values[name], own[f"median_{name}"], other[f"median_{name}"])))
         for name in names
@@ -62,7 +62,7 @@ def _print_segment(row: Row, values: Row, profiles: dict[int, Row], names: list[
 def _print_outliers(row: Row) -> None:
     feature = row["top_robust_deviation_feature"]
     outcome = ", a behavioural outlier" if row["is_behavioral_outlier"] else ""
-    print(f"\nOutlier signals: {row['outlier_signal_count']} of 4{outcome}")
+    say(f"\nOutlier signals: {row['outlier_signal_count']} of 4{outcome}")
     print_table(
         ["signal", "score", "flag"],
         [(name, f"{row[s]:.3f}", "yes" if row[f] else "no") for name, (s, f) in SIGNALS.items()],

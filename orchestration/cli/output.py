@@ -1,8 +1,9 @@
 """Files that commands write for the user: whole or not at all, and safe to open in a spreadsheet."""
 
 import re
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from duckdb import DuckDBPyRelation
 
 from orchestration import sql
 from orchestration.errors import UsageError
+from orchestration.home.paths import RELEASE_ID, Home
+from orchestration.home.record import Record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,24 +20,51 @@ if TYPE_CHECKING:
 FORMULA, _QUOTED = r"^([=+\-@\t\r])", r"'\1"
 
 
-def check_target(path: Path, endings: tuple[str, ...] = (".csv", ".parquet"), source: Path | None = None) -> None:
+def check_target(
+    home: Home, path: Path, endings: tuple[str, ...] = (".csv", ".parquet"), source: Path | None = None
+) -> None:
     """Before the work, so that it is not lost to a typing mistake."""
     if path.suffix.lower() not in endings:
         raise UsageError(f"The name of the file to write must end in {' or '.join(endings)}, unlike {path}.")
     if not path.absolute().parent.is_dir() or path.is_dir():
         raise UsageError(f"Cannot write {path}: it must be a file in a folder that exists.")
-    if source and path.resolve() == source.resolve():
+    if source and source.exists() and path.exists() and path.samefile(source):
         raise UsageError(f"{path} is the input. Name another file to write.")
+    check_outside_releases(path)
+    if path.suffix.lower() in (".csv", ".parquet") and _is_table_of_an_extract(home, path):
+        raise UsageError(f"{path} is, or would be taken for, a table of an extract. Name another file to write.")
+
+
+def check_outside_releases(path: Path) -> None:
+    """Those of any home."""
+    for folder in (*path.resolve().parents, *path.absolute().parent.resolve().joinpath(path.name).parents):
+        if RELEASE_ID.fullmatch(folder.name) and folder.parent.name == "releases":
+            raise UsageError(f"{path} is in the release {folder.name}, which never changes. Name another place.")
+
+
+def _is_table_of_an_extract(home: Home, path: Path) -> bool:
+    from orchestration.config.settings import Settings, load_settings
+    from orchestration.extracts.find import is_table_file
+
+    settings = Settings()
+    with suppress(UsageError):  # A mistake in berka.toml is for the commands that need it to report.
+        settings = load_settings(home.settings_file)
+    for place in (path.absolute(), path.resolve()):
+        # One file named like a table is just a file. Beside another, or in the landing area, it is an extract's.
+        others = [file for file in place.parent.glob("*") if file != place and is_table_file(file.name, settings)]
+        if is_table_file(place.name, settings) and (others or place.is_relative_to(home.landing)):
+            return True
+    # An extract may also consist of links to files elsewhere, under any name.
+    known = [file for folder in Record(home).locations().values() for file in folder.glob("*") if file.is_symlink()]
+    return any(file.resolve() == path.resolve() for file in known)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    draft = path.absolute().with_name(f".{path.name}.part")
-    try:
+    with tempfile.TemporaryDirectory(prefix=".berka-", dir=path.absolute().parent) as scratch:
+        draft = Path(scratch, "draft")
         yield draft
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_table(frame: "pd.DataFrame", path: Path) -> None:

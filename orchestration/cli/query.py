@@ -13,9 +13,10 @@ import duckdb
 from orchestration import sql
 from orchestration.cli.output import without_formulas
 from orchestration.cli.terminal import note, print_table
-from orchestration.errors import DataError, UsageError
+from orchestration.errors import HomeError, UsageError
 from orchestration.home import Home
-from orchestration.home.releases.release import Release, require_release
+from orchestration.home.releases.lineage import require_release
+from orchestration.home.releases.release import Release
 
 TABLE_ROWS = 200
 
@@ -30,7 +31,7 @@ def connect(release: Release) -> duckdb.DuckDBPyConnection:
     try:
         return db.execute(";".join(["create schema gold", *views, "use gold"]))
     except duckdb.Error as error:
-        raise DataError(f"The release {release.id} is damaged: {error}") from None
+        raise HomeError(f"The release {release.id} is damaged: {error}") from None
 
 
 def records(db: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:

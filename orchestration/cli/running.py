@@ -10,15 +10,18 @@ from typing import TYPE_CHECKING
 
 from orchestration.cli.output import check_target, write_table
 from orchestration.cli.status import print_release
-from orchestration.cli.terminal import note, open_home, progress
+from orchestration.cli.terminal import note, open_home, progress, say
 from orchestration.config.settings import load_settings
 from orchestration.defs.job_names import FEATURES, PUBLISH, REMODEL
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.extract import Extract, from_argument, parse_cut
 from orchestration.extracts.landing import sweep
 from orchestration.home import Home
-from orchestration.home.releases.release import Release, current_release, require_release
-from orchestration.source import Source
+from orchestration.home.fingerprint import Fingerprint
+from orchestration.home.lock import locked
+from orchestration.home.record import Record
+from orchestration.home.releases.lineage import current_release, require_release
+from orchestration.home.releases.release import Release
 from orchestration.warehouse import project
 from orchestration.workers import check_cluster, start_early
 
@@ -26,55 +29,57 @@ if TYPE_CHECKING:
     import dagster as dg
 
 DEMO_ACCOUNTS = 4_500
+DEMO_NOTE = b"The home of `berka demo`. Everything in it is synthetic, and may be deleted.\n"
 # The report and the summary say these in their own way.
 SAID_ELSEWHERE = ("segments_are_distinct", "segments_are_stable", "features_are_steady")
 
 
-def run(home: Home, argument: str | None, as_of: str | None, refit: bool, scheduler: str) -> None:
+def run(home: Home, argument: str | None, as_of: str | None, scheduler: str = "", **config: bool) -> None:
     if argument is None:
-        if as_of:
-            raise UsageError("--as-of needs the extract to cut: berka run EXTRACT --as-of DATE.")
-        _run_landing(home, refit, scheduler)
+        if as_of or config["accept_changes"]:
+            option = "--as-of DATE" if as_of else "--accept-changes"
+            raise UsageError(f"{option.split()[0]} needs the extract that it is for: berka run EXTRACT {option}.")
+        _run_landing(home, config["refit"], scheduler)
         return
-    extract, settings = _open(home, argument, as_of), load_settings(home)
-    release = current_release(home)
-    if release and not refit and Source.of_extract(home, extract, settings).is_in(release, settings):
-        print(
-            f"Nothing to do: {extract.key} is unchanged, as are the settings, and release {release.id} already has it."
-        )
+    extract, settings = _open(home, argument, as_of), load_settings(home.settings_file)
+    with locked(home, note):
+        release = current_release(home)
+    fingerprint = Fingerprint.of(extract.key, extract.hashes(Record(home), settings), settings)
+    if release and not config.get("refit") and fingerprint.is_published_in(release):
+        say(f"Nothing to do: {extract.key} is unchanged, as are the settings, and release {release.id} already has it.")
         return
-    _publish(home, PUBLISH, extract.key, refit=refit, scheduler=scheduler)
+    _publish(home, PUBLISH, extract.key, scheduler, **config)
 
 
 def demo(home: Home) -> None:
     from orchestration.synthetic import generate
 
-    if not home.demo_marker.exists() and home.path.exists() and any(home.path.iterdir()):
+    is_demo = home.demo_marker.is_file() and home.demo_marker.read_bytes() == DEMO_NOTE
+    if not is_demo and home.path.exists() and any(home.path.iterdir()):
         raise UsageError(f"{home.path} is in use, and the demo needs a home of its own. Name a new folder with --home.")
     home.path.mkdir(parents=True, exist_ok=True)
-    home.demo_marker.write_text("The home of `berka demo`. Everything in it is synthetic, and may be deleted.\n")
+    home.demo_marker.write_bytes(DEMO_NOTE)
+    home.create()
     folder = home.landing / "synthetic"
     if not folder.exists():
         with progress("Generating a synthetic bank") as show:
             generate(folder, DEMO_ACCOUNTS, seed=42, on_month=show)
     before = current_release(home)
-    run(home, str(folder), None, refit=False, scheduler="")
+    run(home, str(folder), None)
     if before and before == current_release(home):
         _print_outcome(home, before)
 
 
 def features(home: Home, argument: str, as_of: str | None, output: Path) -> None:
-    check_target(output)
     extract = _open(home, argument, as_of)
-    if output.resolve() in [file.resolve() for file in extract.files(load_settings(home))]:
-        raise UsageError(f"{output} is one of the extract's own files. Name another file to write.")
+    check_target(home, output)
     _execute(home, FEATURES, extract.key)
     from orchestration.warehouse.gold import read_gold
 
-    with home.lock(note):
+    with locked(home, note):
         table = read_gold(home.work / extract.key, "customer_behavior_features")
     write_table(table, output)
-    print(f"Wrote the features of {len(table):,} accounts to {output}.")
+    say(f"Wrote the features of {len(table):,} accounts to {output}.")
 
 
 def promote(home: Home, scheduler: str) -> None:
@@ -93,7 +98,8 @@ def _open(home: Home, argument: str, as_of: str | None) -> Extract:
 
 def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
     open_home(home)
-    found = sweep(home, load_settings(home), patient=False)
+    with locked(home, note):
+        found = sweep(home, load_settings(home.settings_file), patient=False)
     for reason in found.waiting:
         note(reason)
     if refit and len(found.due) != 1:
@@ -102,7 +108,7 @@ def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
         )
     if not found.due:
         hint = "`berka status` shows what became of each" if found.names else "Put a folder or a zip there"
-        print(f"Nothing to do: there is no new extract in {home.landing}. {hint}.")
+        say(f"Nothing to do: there is no new extract in {home.landing}. {hint}.")
     failed = []
     for extract in found.due:
         try:
@@ -115,7 +121,7 @@ def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
 
 
 def _publish(home: Home, job: str, key: str, scheduler: str, **config: bool) -> None:
-    resources = load_settings(home).resources
+    resources = load_settings(home.settings_file).resources
     if address := scheduler or resources.scheduler:
         check_cluster(address)
     else:
@@ -124,9 +130,9 @@ def _publish(home: Home, job: str, key: str, scheduler: str, **config: bool) -> 
     said = result.asset_materializations_for_node("release")[0].metadata
     release = require_release(home, str(said["release_id"].value))
     if said["outcome"].value == "unchanged":
-        print(f"Nothing differs from release {release.id}, so there is no new one.")
+        say(f"Nothing differs from release {release.id}, so there is no new one.")
     elif said["outcome"].value == "history":
-        print(f"{key} is older than the current extract. Release {release.id} adds its date to segment_history.")
+        say(f"{key} is older than the current extract. Release {release.id} adds its date to segment_history.")
     else:
         _print_outcome(home, release)
 
@@ -155,7 +161,7 @@ def _print_outcome(home: Home, release: Release) -> None:
     option = "" if home == Home.locate() else f" --home {shlex.quote(str(home.path))}"
     berka = "berka" if shutil.which("berka") else shlex.quote(sys.argv[0])
     print_release(release)
-    print(f"\nReport:    {home.current / 'report.html'}")
-    print(f"Warehouse: {home.warehouse} (connect read-only)")
-    print(f'Query:     {berka} sql "select segment_name, population_size from segment_profiles"{option}')
-    print(f"Dagster:   {berka} ui{option}")
+    say(f"\nReport:    {home.current / 'report.html'}")
+    say(f"Warehouse: {home.warehouse} (connect read-only)")
+    say(f'Query:     {berka} sql "select segment_name, population_size from segment_profiles"{option}')
+    say(f"Dagster:   {berka} ui{option}")

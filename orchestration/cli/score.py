@@ -2,26 +2,29 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from ml.columns import check_finite
 from orchestration.cli.output import check_target, write_table
-from orchestration.cli.terminal import progress
+from orchestration.cli.terminal import progress, say
+from orchestration.config.features import catalogue
 from orchestration.errors import DataError
-from orchestration.extracts.headers import plain
 from orchestration.home import Home
+from orchestration.home.releases.lineage import require_release
 from orchestration.home.releases.models import load_model
-from orchestration.home.releases.release import require_release
-from orchestration.readers.numbers import LOOKS_NUMERIC, read_numbers
+from orchestration.readers.heads import plain
+from orchestration.readers.numbers import read_numbers
 from orchestration.segments.accounts import unsegmented_reasons
 from orchestration.segments.tables import assignments
 
 # If the file has them, they leave the same accounts unsegmented as a run does.
 OPTIONAL = ["observed_months", "transaction_count"]
+# In fewer rows, a median outside the training data may just be a few unusual accounts.
+ROWS_TO_JUDGE_A_UNIT = 20
 
 
 def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str | None) -> None:
-    check_target(output, source=path)
+    check_target(home, output, source=path)
     release = require_release(home)
     settings = release.manifest["settings"]
     with progress("Scoring"):
@@ -30,6 +33,7 @@ def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str
         reasons = unsegmented_reasons(frame, named.model.features, settings["model"]["min_observed_months"])
         if reasons.notna().all():
             raise DataError(f"No row of {path.name} can be segmented. The first: {reasons.iloc[0]}.")
+        _check_units(path.name, frame.loc[reasons.isna(), named.model.features], named.model.training)
         outliers = named.model.score_outliers(frame[reasons.isna()], settings["outliers"]["min_signals"])
         # Types that can be missing, for the rows that have no segment.
         nullable = dict.fromkeys(outliers.select_dtypes(bool), "boolean") | {"outlier_signal_count": "Int64"}
@@ -37,7 +41,7 @@ def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str
         key = frame.account_id if "account_id" in frame else frame.index.rename("source_row")
         table.insert(0, key.name, key)
         write_table(table, output)
-    print(
+    say(
         f"Wrote {len(table):,} accounts to {output}: {len(outliers):,} segmented by model {named.model.model_id}, "
         f"{outliers.is_behavioral_outlier.sum():,} of them behavioural outliers."
     )
@@ -46,7 +50,7 @@ def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str
 def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | None) -> pd.DataFrame:
     numeric = {plain(name): name for name in [*features, *OPTIONAL]}
     known = numeric | {plain("account_id"): "account_id"}
-    frame = read_numbers(path, lambda name: plain(name) in numeric, encoding, decimal_mark)
+    frame = read_numbers(path, lambda name, _: plain(name) in numeric, encoding, decimal_mark, mostly=0)
     frame = frame.loc[:, [plain(name) in known for name in frame.columns]].rename(
         columns=lambda name: known[plain(name)]
     )
@@ -56,16 +60,24 @@ def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | No
         )
     if frame.columns.has_duplicates:
         raise DataError(f"{path.name} has two columns for {frame.columns[frame.columns.duplicated()][0]}. Remove one.")
-    for name in frame.columns.difference(["account_id"]):
-        column = frame[name].dropna()
-        if pd.api.types.is_numeric_dtype(column):
-            wrong = column[np.isinf(column.astype(float))]
-        else:  # Words first, because most of the column may be fine.
-            wrong = column.sort_values(key=lambda texts: texts.str.fullmatch(LOOKS_NUMERIC.pattern), kind="stable")
-        if len(wrong):
-            raise DataError(
-                f"{path.name}, row {wrong.index[0]}, column {name}: '{wrong.iloc[0]}' is not a finite number."
-            )
+    check_finite(frame.drop(columns="account_id", errors="ignore"))
     if "account_id" in frame and frame.account_id.str.fullmatch(r"0|[1-9]\d{0,17}").all():
         frame["account_id"] = frame.account_id.astype("int64[pyarrow]")
     return frame
+
+
+def _check_units(file: str, values: pd.DataFrame, training: pd.DataFrame) -> None:
+    """The model would place a percentage, or money in hundredths, in some segment like any other number."""
+    for name, column in values.astype(float).items():
+        unit = catalogue()[name].unit if name in catalogue() else ""
+        if unit in ("share", "flag") and len(wrong := column[~column.between(0, 1)]):
+            raise DataError(
+                f"{file}, row {wrong.index[0]}, column {name}: {wrong.iloc[0]:g} is not between 0 and 1 "
+                f"({len(wrong):,} such values). Write 45% as 0.45, or with its percent sign."
+            )
+        low, high = float(training[name].min()), float(training[name].max())
+        if len(column) >= ROWS_TO_JUDGE_A_UNIT and low < high and not low <= column.median() <= high:
+            raise DataError(
+                f"{file}, column {name}: the median is {column.median():,.6g}, but the model knows only values from "
+                f"{low:,.6g} to {high:,.6g}. Check the column's unit."
+            )

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import textwrap
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -10,12 +11,21 @@ from orchestration.home import Home
 from orchestration.home.releases.release import Release
 
 
+def say(text: str = "") -> None:
+    print(_printable(text))
+
+
 def note(text: str) -> None:
-    print(text, file=sys.stderr)
+    print(_printable(text), file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    """A control character in someone's data must not steer the terminal, so it is spelled out."""
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs") and c != "\n" else c for c in text)
 
 
 def paragraph(text: str) -> None:
-    print(
+    say(
         textwrap.fill(text, min(shutil.get_terminal_size().columns, 110), break_on_hyphens=False)
         if sys.stdout.isatty()
         else text
@@ -24,7 +34,7 @@ def paragraph(text: str) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Columns of numbers line up on the right."""
-    cells = [list(header), *([_cell(value) for value in row] for row in rows)]
+    cells = [[_cell(name) for name in header], *([_cell(value) for value in row] for row in rows)]
     columns = list(zip(*cells, strict=True))
     widths = [max(map(len, column)) for column in columns]
     numeric = [all(not cell.strip("-+0123456789.,%e") or cell == "NULL" for cell in column[1:]) for column in columns]
@@ -45,7 +55,7 @@ def synthetic_mark(release: Release) -> str:
 
 
 def open_home(home: Home) -> None:
-    note(f"Home: {home.path}{' (new)' if home.is_new else ''}")
+    note(f"Home: {home.path}{'' if home.exists else ' (new)'}")
     home.create()
 
 
@@ -60,8 +70,8 @@ def progress(text: str) -> Iterator[Callable[[str], None]]:
 
     columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(text, total=None)
-        yield lambda step: bar.update(task, description=f"{text}: {step}")
+        task = bar.add_task(_printable(text), total=None)
+        yield lambda step: bar.update(task, description=_printable(f"{text}: {step}"))
 
 
 def _cell(value: object) -> str:

@@ -8,7 +8,7 @@ import sys
 from orchestration.cli.terminal import note, open_home
 from orchestration.config.settings import load_settings
 from orchestration.defs.automation import automation
-from orchestration.defs.instance import open_instance
+from orchestration.defs.instance import instance_folder, open_instance
 from orchestration.errors import UsageError
 from orchestration.home import Home
 from orchestration.warehouse import project
@@ -25,7 +25,7 @@ def serve(home: Home, port: int) -> None:
         ) from None
     open_home(home)
     # Here a mistake in the settings or the dbt project is one sentence. In the UI it would be a broken code location.
-    automation(home, load_settings(home).automation)
+    automation(home, load_settings(home.settings_file).automation)
     project.parsed()
     open_instance(home).dispose()
     note(
@@ -33,7 +33,7 @@ def serve(home: Home, port: int) -> None:
     )
     environment = os.environ | {
         "BERKA_HOME": str(home.path),
-        "DAGSTER_HOME": str(home.dagster),
+        "DAGSTER_HOME": str(instance_folder(home)),
         # A sweep reads each new extract once, which for large ones takes longer than Dagster's usual minute.
         "DAGSTER_SENSOR_GRPC_TIMEOUT_SECONDS": "1800",
         "DAGSTER_SCHEDULE_GRPC_TIMEOUT_SECONDS": "1800",

@@ -2,35 +2,37 @@
 
 from pathlib import Path
 
-from orchestration.cli.terminal import note, open_home, progress
+from orchestration.cli.output import check_outside_releases
+from orchestration.cli.terminal import note, open_home, progress, say
 from orchestration.errors import UsageError
-from orchestration.home import Home
-from orchestration.home.releases.release import require_release
+from orchestration.home import Home, work
+from orchestration.home.lock import locked
+from orchestration.home.releases.lineage import require_release
 from orchestration.home.releases.switch import roll_back
 
 
-def rollback(home: Home) -> None:
-    require_release(home)
-    with home.lock(note):
-        undone = require_release(home)
-        restored = roll_back(home)
-    print(f"Rolled back {undone.id}. The current release is {restored.id}, with model {restored.manifest['model_id']}.")
+def rollback(home: Home, to: str | None) -> None:
+    seen = require_release(home)
+    with locked(home, note):
+        restored = roll_back(home, seen, to)
+    say(f"Rolled back {seen.id}. The current release is {restored.id}, with model {restored.manifest['model_id']}.")
 
 
 def prune(home: Home) -> None:
-    if home.is_new:
+    if not home.exists:
         raise UsageError(f"{home.path} is not a home. Name one with --home.")
-    with home.lock(note):
-        print(f"Freed {home.prune() / 1e6:,.0f} MB of work databases. Releases and extracts are untouched.")
+    with locked(home, note):
+        say(f"Freed {work.prune(home) / 1e6:,.0f} MB of work databases. Releases and extracts are untouched.")
 
 
 def generate(folder: Path, accounts: int, seed: int, start_year: int, until: str | None) -> None:
     from orchestration.extracts.extract import parse_cut
     from orchestration.synthetic import generate
 
+    check_outside_releases(folder / "any")
     with progress("Generating") as show:
         count = generate(folder, accounts, seed, start_year, parse_cut(until) if until else None, show)
-    print(f"Wrote a synthetic extract with {count:,} transactions to {folder}.")
+    say(f"Wrote a synthetic extract with {count:,} transactions to {folder}.")
 
 
 def fetch(home: Home, url: str | None) -> None:
@@ -39,4 +41,4 @@ def fetch(home: Home, url: str | None) -> None:
     open_home(home)
     with progress("Fetching") as show:
         folder = fetch(home, url or URL, show)
-    print(f"The Berka files (PKDD'99, by Petr Berka and Marta Sochorova) are in {folder}. `berka run` publishes them.")
+    say(f"The Berka files (PKDD'99, by Petr Berka and Marta Sochorova) are in {folder}. `berka run` publishes them.")

@@ -18,8 +18,12 @@ def digest(*parts: object) -> str:
 
 
 def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return stream_hash(path.open("rb"))
+
+
+def stream_hash(stream: Any) -> str:
+    with stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def dbt_digest() -> str:

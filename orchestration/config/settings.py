@@ -4,20 +4,30 @@ import csv
 import difflib
 import tomllib
 import zoneinfo
-from collections.abc import Collection, Iterable
-from typing import Any, Literal, Self
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ByteSize, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, ByteSize, Field, ValidationError, field_validator, model_validator
 
 from ml.settings import DriftSettings, EvidenceSettings, FitSettings, NameRule, OutlierSettings, Section
 from orchestration.config import package
 from orchestration.config.features import MODEL_FEATURES, catalogue, flags
 from orchestration.config.tables import described_tables
 from orchestration.errors import UsageError
-from orchestration.home import Home
 
 # The sections that the features depend on.
 READING = {"input", "tables", "codes", "checks"}
+# Stands for the value in the lines that an error offers. Only the user knows it, so pasted unchanged they do not run.
+FILL_IN = '"?"'
+
+
+def _known_time_zone(name: str) -> str:
+    _require_known([name], zoneinfo.available_timezones(), "time zone")
+    return name
+
+
+TimeZone = Annotated[str, AfterValidator(_known_time_zone)]
 
 
 class ModelSettings(FitSettings):
@@ -44,6 +54,9 @@ class Spelling(Section):
     )
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(default=None, description="Decides where the dates cannot.")
     decimal_mark: Literal[".", ","] | None = Field(default=None, description="Decides where the numbers cannot.")
+    timezone: TimeZone | None = Field(
+        default=None, description="The bank's time zone, such as `Europe/Prague`, for dates that are stored as moments."
+    )
 
     @field_validator("encoding")
     @classmethod
@@ -61,6 +74,9 @@ class TableSettings(Spelling):
     )
     columns: dict[str, str] = Field(
         default={}, description='Your header for a column: `columns = { amount = "castka" }`.'
+    )
+    header: tuple[str, ...] = Field(
+        default=(), description="The columns' names in order, for a file with no header row."
     )
     absent: bool = Field(default=False, description="The bank does not have this table. Not for `account` and `trans`.")
     whole: bool = Field(
@@ -90,14 +106,8 @@ class AutomationSettings(Section):
         default=600, ge=0, description="One that lacks a table waits this long, then fails."
     )
     cron: str = Field(default="0 6 * * *", description="When the schedule makes the same sweep.")
-    timezone: str = Field(default="UTC", description="The schedule's time zone, such as `Europe/Prague`.")
+    timezone: TimeZone = Field(default="UTC", description="The schedule's time zone, such as `Europe/Prague`.")
     fresh_days: int = Field(default=45, ge=2, description="Dagster marks the release stale after this many days.")
-
-    @field_validator("timezone")
-    @classmethod
-    def _timezone_exists(cls, name: str) -> str:
-        _require_known([name], zoneinfo.available_timezones(), "time zone")
-        return name
 
 
 class ResourceSettings(Section):
@@ -133,9 +143,16 @@ class Settings(Section):
         return package.digest(self.model_dump(include=READING))
 
     @property
-    def digest(self) -> str:
-        """Of the settings that a release depends on. The order of the names is one of them."""
-        return package.digest(self.model_dump(exclude={"automation", "resources"}), list(self.names))
+    def model_digest(self) -> str:
+        """Of the other settings that a release depends on. The order of the names is one of them."""
+        return package.digest(self.model_dump(exclude={*READING, "automation", "resources"}), list(self.names))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_is_left_open(cls, given: Any) -> Any:
+        if key := next(_left_open(given), None):
+            raise ValueError(f"{key} is still {FILL_IN}; fill in its value")
+        return given
 
     @field_validator("names", mode="before")
     @classmethod
@@ -153,8 +170,10 @@ class Settings(Section):
         return self
 
 
-def load_settings(home: Home) -> Settings:
-    path = home.settings_file
+def load_settings(path: Path) -> Settings:
+    for other in [] if path.exists() else path.parent.glob("*"):
+        if other.name.lower() in (path.name, f"{path.name}.txt"):  # Notepad adds that ending, and hides it.
+            raise UsageError(f"{other} would be ignored. Rename it to {path.name}.")
     try:
         return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {})
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -175,11 +194,21 @@ def describe_invalid(error: ValidationError) -> str:
     return "\n".join(sentences)
 
 
+def _left_open(value: Any, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _left_open(inner, f"{key}.{name}" if key else name)
+    elif value in ("?", ["?"]):
+        yield key
+
+
 def _check_tables(tables: dict[str, TableSettings]) -> None:
     described = described_tables()
     _require_known(tables, described, "table")
     for name, table in tables.items():
         _require_known(table.columns, described[name].columns, f"column of {name}")
+        if len(set(table.columns.values())) < len(table.columns):
+            raise ValueError(f"two columns of {name} have the same header")
         if table.absent and described[name].essential:
             raise ValueError(f"the table {name} cannot be absent")
 
@@ -189,6 +218,10 @@ def _check_codes(codes: dict[str, dict[str, str]]) -> None:
     _require_known(codes, {row["field"] for row in known}, "kind of code")
     for field, meanings in codes.items():
         _require_known(meanings.values(), {row["meaning"] for row in known if row["field"] == field}, field)
+        spellings: dict[str, str] = {}
+        for code, meaning in meanings.items():
+            if spellings.setdefault(" ".join(code.upper().replace("_", " ").split()), meaning) != meaning:
+                raise ValueError(f"the code {code!r} has two meanings; case and spaces do not tell codes apart")
 
 
 def _check_names(rules: dict[str, NameRule]) -> None:

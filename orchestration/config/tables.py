@@ -5,6 +5,9 @@ from functools import cache
 
 from orchestration.config import package
 
+# A file of this name in an extract marks it as generated.
+SYNTHETIC_MARKER = "SYNTHETIC.txt"
+
 
 @dataclass(frozen=True)
 class Table:

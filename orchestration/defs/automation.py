@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from orchestration.config import package
 from orchestration.config.settings import AutomationSettings, load_settings
 from orchestration.defs.instance import UNDER_WAY, add_partitions, fail_dead_runs
 from orchestration.defs.job_names import PUBLISH
-from orchestration.errors import DataError, UsageError
+from orchestration.errors import DataError, HomeError, UsageError
 from orchestration.extracts.landing import sweep
 from orchestration.home import Home
+from orchestration.home.fingerprint import Fingerprint
 from orchestration.home.record import Record
 
 INPUT_TAG = "berka/input"
@@ -43,14 +43,14 @@ def requests(home: Home, instance: dg.DagsterInstance) -> Iterator[dg.RunRequest
     # Read before the record, so that a run that ends in between is seen in one of the two.
     busy = {run.tags.get("dagster/partition") for run in instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY))}
     try:
-        settings = load_settings(home)
+        settings = load_settings(home.settings_file)
         found = sweep(home, settings, patient=True)
-    except (UsageError, DataError) as error:
+    except (UsageError, DataError, HomeError) as error:
         raise dg.Failure(str(error)) from None
     add_partitions(instance, found.names)
     started = False
     for extract in found.due:
-        tags = {INPUT_TAG: package.digest(extract.key, extract.hashes(Record(home), settings), settings.digest)}
+        tags = {INPUT_TAG: Fingerprint.of(extract.key, extract.hashes(Record(home), settings), settings).digest}
         if extract.key in busy:
             found.waiting.append(f"{extract.key} is queued or running.")
         elif _is_resting(instance, tags):

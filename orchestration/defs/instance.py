@@ -1,19 +1,24 @@
 """The home's Dagster instance, which the command line and the UI share."""
 
 import os
+import re
 import shutil
 import socket
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 
 import dagster as dg
 import psutil
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from orchestration.config import package
+from orchestration.errors import UsageError
 from orchestration.home import Home
 
+PLAIN_PATH = re.compile(r"[\w /.,+@()'&=-]+")
 EXTRACTS = dg.DynamicPartitionsDefinition(name="extracts")
 # Dagster does not copy hidden tags to a re-executed run.
 PROCESS_TAG = ".dagster/berka_process"
@@ -33,7 +38,22 @@ def open_instance(home: Home) -> dg.DagsterInstance:
         if not (home.dagster / "dagster.yaml").exists():
             shutil.copyfile(package.DAGSTER_YAML, home.dagster / "dagster.new")
             (home.dagster / "dagster.new").replace(home.dagster / "dagster.yaml")
-        return dg.DagsterInstance.from_config(str(home.dagster))
+        return dg.DagsterInstance.from_config(str(instance_folder(home)))
+
+
+def instance_folder(home: Home) -> Path:
+    """Dagster reads its folder's path as a glob and as a URL. So it reaches an unusual one through a plain link."""
+    if PLAIN_PATH.fullmatch(str(home.dagster)):
+        return home.dagster
+    link = user_cache_path("berka-pipeline", ensure_exists=True) / f"instance-{package.digest(home.path)}"
+    if not PLAIN_PATH.fullmatch(str(link)):
+        raise UsageError(
+            f"Dagster cannot use the home's path {home.path}, nor the cache folder {link.parent} in its place. "
+            "Choose a home whose path has only letters, digits, spaces, dots and hyphens."
+        )
+    with suppress(FileExistsError):
+        link.symlink_to(home.dagster)
+    return link
 
 
 @contextmanager

@@ -17,9 +17,10 @@ from orchestration.defs.assets.warehouse import Warehouse
 from orchestration.defs.automation import automation
 from orchestration.defs.instance import add_partitions, fail_dead_runs, logs_kept_open, this_process
 from orchestration.defs.job_names import FEATURES, PUBLISH, REMODEL
-from orchestration.errors import DataError, UsageError
+from orchestration.errors import DataError, HomeError, UsageError
 from orchestration.home import Home
-from orchestration.home.releases.release import require_release
+from orchestration.home.lock import locked
+from orchestration.home.releases.lineage import require_release
 from orchestration.home.releases.switch import roll_back
 
 Progress = Callable[[str], object]
@@ -34,11 +35,14 @@ class BuildConfig(dg.Config):
     from_release: bool = Field(
         default=False, description="Take the features from the current release. The promote job sets this."
     )
+    accept_changes: bool = Field(
+        default=False, description="Publish this extract although it differs much from what the home knows."
+    )
     scheduler: str = Field(default="", description="A Dask scheduler's address, in place of the one in berka.toml.")
 
 
 def build_definitions(home: Home, progress: Progress = lambda _: None) -> dg.Definitions:
-    settings = load_settings(home).automation
+    settings = load_settings(home.settings_file).automation
     sensor, schedule = automation(home, settings)
     jobs = {
         PUBLISH: (dg.AssetSelection.all(), "From an extract's files to a release."),
@@ -83,6 +87,8 @@ def failures(result: dg.ExecuteInProcessResult) -> list[Exception]:
             is_usage = known.metadata.get("cause") == dg.MetadataValue.text(UsageError.__name__)
             errors.append((UsageError if is_usage else DataError)(known.description))
         elif event.is_step_failure and (error := event.step_failure_data.error):
+            if "Interrupt" in str((error.cause or error).cls_name):
+                raise KeyboardInterrupt
             cause = (error.cause or error).message.strip()
             errors.append(
                 DataError(f"{event.step_key} failed: {cause}\nRun {result.run_id[:8]} in `berka ui` has the details.")
@@ -111,8 +117,7 @@ def _build_resource(home: Home, progress: Progress) -> dg.ResourceDefinition:
         context.instance.add_run_tags(context.run.run_id, this_process())
         if not (key := context.run.tags.get("dagster/partition")):
             raise dg.Failure("Choose one extract (partition) to run.")
-        home.create()
-        with home.lock(progress), logs_kept_open(home, context.run.run_id):
+        with locked(home, progress), logs_kept_open(home, context.run.run_id):
             yield Build(
                 home, key, **context.resource_config, publishes=context.run.job_name != FEATURES, progress=progress
             )
@@ -133,8 +138,10 @@ def _model_jobs(home: Home) -> list[dg.JobDefinition]:
 
     @dg.op
     def return_to_the_previous_release(context: dg.OpExecutionContext) -> None:
-        with _as_failure(context), home.lock(context.log.info):
-            context.log.info(f"The current release is {roll_back(home).id}.")
+        with _as_failure(context):
+            seen = require_release(home)
+            with locked(home, context.log.info):
+                context.log.info(f"The current release is {roll_back(home, seen).id}.")
 
     @dg.job(executor_def=dg.in_process_executor)
     def promote() -> None:
@@ -154,5 +161,5 @@ def _as_failure(context: dg.OpExecutionContext) -> Iterator[None]:
     context.instance.add_run_tags(context.run_id, this_process())
     try:
         yield
-    except (UsageError, DataError) as error:
+    except (UsageError, DataError, HomeError) as error:
         raise dg.Failure(str(error)) from None

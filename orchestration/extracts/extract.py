@@ -2,16 +2,18 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from orchestration.config import package
 from orchestration.config.settings import Settings
-from orchestration.errors import UsageError
+from orchestration.errors import DataError, UsageError
 from orchestration.extracts.find import find_files
 from orchestration.home import Home
 from orchestration.home.record import Record
+from orchestration.readers.archives import DAMAGE, File, open_file
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,20 @@ class Extract:
         """Its Dagster partition, and the name of its work folder."""
         return f"{self.name}@{self.cut}" if self.cut else self.name
 
-    def files(self, settings: Settings) -> list[Path]:
-        """The files on disk that its content depends on."""
-        if not self.path.is_dir():
-            return [self.path]
-        found = find_files(self.path, settings).files.values()
-        return sorted({file for files in found for file in files if isinstance(file, Path)})
-
     def hashes(self, record: Record, settings: Settings) -> dict[str, str]:
-        """SHA-256 by file name. A file is read again only after it has changed."""
-        return {file.name: _hash(record, file) for file in self.files(settings)}
+        """SHA-256 by the name of each table's file, also inside a zip. A file is read again only after a change."""
+        with suppress(DataError, *DAMAGE):
+            return {file.name: self._hash(record, file) for file in find_files(self.path, settings).content}
+        return self.packed_hash(record)  # A zip that cannot be opened. Its run will say why.
+
+    def packed_hash(self, record: Record) -> dict[str, str]:
+        return {self.path.name: self._hash(record, self.path)}
+
+    def _hash(self, record: Record, file: File) -> str:
+        # The change time cannot be set back, as copying tools do with the modification time.
+        stat = (file if isinstance(file, Path) else self.path).stat()
+        signature = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+        return record.memo(f"hash {str(file)!a}", signature, lambda: package.stream_hash(open_file(file)))
 
 
 def register(home: Home, path: Path, cut: date | None = None, known: dict[str, Path] | None = None) -> Extract:
@@ -44,6 +50,8 @@ def register(home: Home, path: Path, cut: date | None = None, known: dict[str, P
     # Only the folder above is resolved, so that a link in the landing area keeps its own name.
     path = Path(os.path.abspath(path))  # noqa: PTH100
     path = path.parent.resolve() / path.name
+    if re.search(r"[\ud800-\udfff]", str(path)):  # These stand for bytes that are not UTF-8.
+        raise UsageError(f"The path {str(path)!a} is not UTF-8. Rename it.")
     for name, place in known.items():
         if place == path:
             return Extract(name, path, cut)
@@ -85,10 +93,3 @@ def parse_cut(text: str) -> date:
 def _safe_name(name: str) -> str:
     """Fit to be a folder's name and a partition key."""
     return re.sub(r"[^\w.+ -]|^\.|\.(?=\.)", "_", name)[:100] or "extract"
-
-
-def _hash(record: Record, file: Path) -> str:
-    # The change time cannot be set back, as copying tools do with the modification time.
-    stat = file.stat()
-    signature = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
-    return record.memo(f"hash {file}", signature, lambda: package.file_hash(file))

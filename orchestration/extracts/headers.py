@@ -1,30 +1,27 @@
 """Finds a described table's header among a file's first rows, and its columns in that header."""
 
 import re
+from dataclasses import replace
 
+from orchestration.config.settings import FILL_IN, TableSettings
 from orchestration.config.tables import Table
 from orchestration.errors import DataError
-from orchestration.readers.delimited import Header
-from orchestration.readers.rows import Head
-
-
-def plain(header: str) -> str:
-    """`Account ID`, `account_id` and `AccountId` are one name."""
-    return re.sub(r"[\W_]", "", header.casefold())
+from orchestration.readers.heads import Head, Header, plain, usual_width
 
 
 class Columns:
-    def __init__(self, file_name: str, table: Table, own_headers: dict[str, str]) -> None:
-        self.file_name, self.table = file_name, table
-        usual = {
-            plain(h): column for column, headers in table.columns.items() if column not in own_headers for h in headers
-        }
-        self.column_of = usual | {plain(header): column for column, header in own_headers.items()}
+    def __init__(self, file_name: str, table: Table, settings: TableSettings) -> None:
+        self.file_name, self.table, self.given_header = file_name, table, settings.header
+        own = settings.columns
+        usual = {plain(h): column for column, headers in table.columns.items() if column not in own for h in headers}
+        self.column_of = usual | {plain(header): column for column, header in own.items()}
 
     def find_header(self, heads: list[Head]) -> Header:
-        """The row and delimiter that give the most known columns, or failing that the most fields."""
-        options = [head.header(row) for head in heads for row in range(len(head.rows))]
-        header = max(options, key=lambda h: (len(self._found(h)), sum(map(bool, h.names))), default=Header([], "", 0))
+        """The row and delimiter that give the most known columns. A file without one takes the settings' header."""
+        rows = [row for head in heads for row in head.rows]
+        header = max(rows, key=lambda h: (len(self._found(h)), sum(map(bool, h.names))), default=Header([], "", 0))
+        if self.given_header and len(self._found(header)) < 2:
+            header = self._header_from_settings(heads, list(self.given_header))
         if missing := self.table.missing(self._found(header)):
             raise DataError(self._missing_message(missing, header))
         return header
@@ -43,14 +40,28 @@ class Columns:
     def _found(self, header: Header) -> set[str]:
         return {self.column_of[key] for key in map(plain, header.names) if key in self.column_of}
 
+    def _header_from_settings(self, heads: list[Head], names: list[str]) -> Header:
+        head = max(heads, key=lambda head: usual_width(head.rows))
+        width = usual_width(head.rows)
+        rows = [row for row in head.rows if len(row.names) == width]
+        is_padded = width == len(names) + 1 and not any(row.names[-1] for row in rows)
+        if width != len(names) and not is_padded:
+            raise DataError(
+                f"{self.file_name} has {width} columns, but header under [tables.{self.table.name}] names {len(names)}."
+            )
+        return replace(rows[0], names=names + [""] * is_padded, lines=0, is_padded=is_padded)
+
     def _missing_message(self, missing: list[str], header: Header) -> str:
-        # In a file without a header this row is data, and its numbers may be private.
-        is_data = any(re.search(r"\d{3}", name) for name in header.names) and not self._found(header)
+        lacks, section = f"{self.file_name} has no column {', '.join(missing)}.", f"tables.{self.table.name}"
+        # A row with numbers in it is data, and none of it may be shown.
+        if len(self._found(header)) < 2 and any(re.search(r"\d{3}|^\d+$", name) for name in header.names):
+            return (
+                f"{lacks} It seems to have no header row. Add one, or name its columns in their order in berka.toml:\n"
+                f"[{section}]\nheader = [{FILL_IN}]  # in quotes, from: {', '.join(self.table.columns)}"
+            )
         unknown = [name for name in header.names if name and plain(name) not in self.column_of]
         seen = f" Not recognised: {', '.join(unknown[:20])}." if unknown else ""
-        seen = " It seems to have no header row." if is_data else seen
-        lines = "\n".join(f'{column} = "your header"' for column in missing)
+        lines = "\n".join(f"{column} = {FILL_IN}" for column in missing)
         return (
-            f"{self.file_name} has no column {', '.join(missing)}.{seen} Add what is missing, or give your own "
-            f"headers in berka.toml:\n[tables.{self.table.name}.columns]\n{lines}"
+            f"{lacks}{seen} Add what is missing, or give your own headers in berka.toml:\n[{section}.columns]\n{lines}"
         )

@@ -9,13 +9,12 @@ from orchestration import sql
 from orchestration.config import package
 from orchestration.config.settings import Settings
 from orchestration.config.tables import described_tables
-from orchestration.errors import DataError
+from orchestration.errors import DataError, UsageError
+from orchestration.extracts.decisions import Decisions
 from orchestration.extracts.extract import Extract, register
 from orchestration.extracts.find import find_files, is_litter
 from orchestration.home import Home
-from orchestration.home.record import Entry, Record
-from orchestration.home.releases.release import Release, current_release, number
-from orchestration.source import Source
+from orchestration.home.record import Record
 
 
 @dataclass
@@ -31,61 +30,24 @@ class Sweep:
 def sweep(home: Home, settings: Settings, patient: bool) -> Sweep:
     """With `patient`, extracts that may still be arriving are left for later."""
     record, result = Record(home), Sweep()
-    known, digest = record.locations(), settings.digest
-    past = _Past(home, [entry for entry in record.entries() if entry.outcome != "failed"], known, current_release(home))
+    known, decisions = record.locations(), Decisions(home, settings)
     for path in sorted(home.landing.iterdir()):
         if is_litter(path.name) or not (path.is_dir() or path.suffix.lower() == ".zip"):
             continue
-        extract = register(home, path, known=known)
-        result.names.append(extract.name)
         try:
+            extract = register(home, path, known=known)
+            result.names.append(extract.name)
             if patient and _quiet_seconds(path) < settings.automation.settle_seconds:
                 result.waiting.append(f"{extract.name} is still changing.")
-            elif past.is_due(extract.name, package.digest(extract.hashes(record, settings)), digest):
+            elif decisions.is_due(extract):
                 _queue(result, extract, settings, patient)
         except OSError as error:
-            result.waiting.append(f"{extract.name} cannot be read: {error.strerror}.")
+            result.waiting.append(f"{path.name} cannot be read: {error.strerror}.")
+        except UsageError as error:
+            result.waiting.append(str(error))
     if len(result.due) > 1:
         result.due.sort(key=lambda extract: (_last_date(extract, record, settings), _changed(extract.path, "st_mtime")))
     return result
-
-
-@dataclass(frozen=True)
-class _Past:
-    """What the record and the current release say about extracts that were seen before."""
-
-    home: Home
-    verdicts: list[Entry]
-    locations: dict[str, Path]
-    release: Release | None
-
-    def is_due(self, name: str, files: str, settings: str) -> bool:
-        same = [entry for entry in self.verdicts if entry.files == files and self._speaks_for(entry, name)]
-        if not same:
-            return True
-        entry = same[-1]
-        if entry.outcome == "rejected":
-            return entry.settings != settings or self._lost_its_ground(entry)
-        if self._is_current(name, files):
-            return entry.settings != settings  # New settings apply to the present. They do not reopen the past.
-        published = [entry.files for entry in self.verdicts if entry.extract == name and entry.outcome == "published"]
-        return entry.outcome == "published" and published[-1:] not in ([], [files])  # An earlier version is back.
-
-    def _speaks_for(self, entry: Entry, name: str) -> bool:
-        """A verdict follows its files when they are renamed, and a rollback holds for any copy of them."""
-        place = self.locations.get(entry.extract)
-        return entry.extract == name or (place is not None and (entry.outcome == "rolled_back" or not place.exists()))
-
-    def _is_current(self, name: str, files: str) -> bool:
-        source = Source.of_release(self.release) if self.release else None
-        return source is not None and (source.key, package.digest(source.hashes)) == (name, files)
-
-    def _lost_its_ground(self, rejection: Entry) -> bool:
-        """It failed against a model that has been replaced, or a release that has been rolled back."""
-        if not (rejection.release_id and self.release):
-            return False
-        then = Release(self.home.releases / rejection.release_id)
-        return number(then) > number(self.release) or then.manifest["model_id"] != self.release.manifest["model_id"]
 
 
 def _queue(result: Sweep, extract: Extract, settings: Settings, patient: bool) -> None:
@@ -131,8 +93,8 @@ def _read_last_date(extract: Extract, settings: Settings) -> str:
         db.register("dates", pa.table({"date": pa.chunked_array(dates, pa.string())}))
         db.register("formats", csv.read_csv(package.DBT_PROJECT / "seeds/date_formats.csv"))
         texts = f"""(
-            select distinct '' as table_name, '' as column_name, {sql.macros().without_time("date")} as written,
-                1 as row_count, ?::varchar as date_order
+            select distinct '' as table_name, '' as column_name, {sql.macros().date_key("date")} as written,
+                1 as row_count, ?::varchar as date_order, 'UTC' as timezone
             from dates
         )"""
         query = f"select max(reading) from ({sql.macros().read_dates(texts, 'formats')})"

@@ -10,16 +10,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from orchestration import sql
-from orchestration.config.settings import Settings, TableSettings
+from orchestration.config.settings import FILL_IN, Settings, TableSettings
 from orchestration.config.tables import Table, described_tables
 from orchestration.errors import DataError
-from orchestration.extracts.find import File, Found
+from orchestration.extracts.find import Found
 from orchestration.extracts.headers import Columns
+from orchestration.home.work import DATABASE
+from orchestration.readers.archives import File
 from orchestration.readers.rows import is_typed, open_rows
 
 SHEET_ROWS = 1_048_576
-DATABASE = "work.duckdb"
-OTHER_ENCODING = 'encoding = "cp1250"  # or "utf-16", "latin-1", ...'
+OTHER_ENCODING = f'encoding = {FILL_IN}  # such as "cp1250", "utf-16" or "latin-1"'
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Loaded:
     fills_a_sheet: bool
     date_order: str | None
     decimal_mark: str | None
+    timezone: str | None
 
 
 def load_extract(found: Found, settings: Settings, cut: date | None, work: Path) -> list[Loaded]:
@@ -53,7 +55,7 @@ def load_extract(found: Found, settings: Settings, cut: date | None, work: Path)
 
 def read_table(table: Table, file: File, settings: TableSettings) -> Iterator[pa.Table]:
     """Batches with the described columns, under their usual names."""
-    columns = Columns(file.name, table, settings.columns)
+    columns = Columns(file.name, table, settings)
     help_text = f"Save it as UTF-8, or name its encoding in berka.toml:\n[tables.{table.name}]\n{OTHER_ENCODING}"
     with open_rows(file, settings.encoding, columns.find_header, help_text) as rows:
         positions = columns.positions(rows.header)
@@ -82,12 +84,14 @@ def _copy(table: Table, file: File | None, settings: TableSettings, target: Path
             count, last_row = count + len(batch), batch["source_row"][-1].as_py() if len(batch) else last_row
         writing.result()
     if file and not count:
-        absent = f" If the bank has none, say so in berka.toml:\n[tables.{table.name}]\nabsent = true"
+        absent = f" If the bank has none, set absent = true under [tables.{table.name}] in berka.toml."
         raise DataError(f"{file.name} is empty below its header. Export it again.{'' if table.essential else absent}")
     # A title above the header takes the place of a data row in the sheet.
     fills_a_sheet = (count == SHEET_ROWS - 1 or last_row == SHEET_ROWS) and not settings.whole
     mark = settings.decimal_mark or ("." if file and is_typed(file) else None)
-    return Loaded(table.name, file.name if file else None, count, fills_a_sheet, settings.date_order, mark)
+    return Loaded(
+        table.name, file.name if file else None, count, fills_a_sheet, settings.date_order, mark, settings.timezone
+    )
 
 
 def _describe(work: Path, loaded: list[Loaded], settings: Settings, cut: date | None) -> None:
@@ -97,7 +101,7 @@ def _describe(work: Path, loaded: list[Loaded], settings: Settings, cut: date | 
             create schema raw;
             create table raw.files (
                 table_name varchar, file_name varchar, row_count bigint, fills_a_sheet boolean,
-                date_order varchar, decimal_mark varchar
+                date_order varchar, decimal_mark varchar, timezone varchar
             );
             create table raw.own_codes (field varchar, code varchar, meaning varchar);
             create table raw.options (cut_date date, incomplete_share double, silent_share double, memory_bytes bigint);
@@ -105,7 +109,7 @@ def _describe(work: Path, loaded: list[Loaded], settings: Settings, cut: date | 
         for table in loaded:
             source = sql.parquet(work / f"raw/{table.table_name}.parquet")
             db.execute(f"create view raw.{sql.name(table.table_name)} as from {source}")
-            db.execute("insert into raw.files values (?, ?, ?, ?, ?, ?)", list(asdict(table).values()))
+            db.execute("insert into raw.files values (?, ?, ?, ?, ?, ?, ?)", list(asdict(table).values()))
         for field, meanings in settings.codes.items():
             for code, meaning in meanings.items():
                 db.execute("insert into raw.own_codes values (?, ?, ?)", [field, code, meaning])

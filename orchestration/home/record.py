@@ -1,5 +1,9 @@
-"""The home's own memory: what became of each extract, where it lies, and the hashes of files already seen."""
+"""The home's own memory: which extracts were rejected, where they lie, and the hashes of files already seen.
 
+What was published and rolled back is kept with the releases, so that losing this file undoes no decision.
+"""
+
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
@@ -7,7 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from orchestration.home import Home
+from orchestration.errors import HomeError
+from orchestration.home.paths import Home
 
 # `failed` (a crash, a full disk) is for `berka status` only. It is no verdict on the extract, which is tried again.
 Outcome = Literal["published", "rejected", "rolled_back", "failed"]
@@ -28,7 +33,7 @@ class Entry(NamedTuple):
     settings: str
     outcome: Outcome
     release_id: str
-    """The release that was made or undone; for a rejection, the one that the extract was compared with, if any."""
+    """The release that was made; for a rejection, the one that the extract was compared with, if any."""
     message: str
 
 
@@ -41,7 +46,7 @@ class Record:
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.path = home.path / "record.sqlite"
+        self.path = home.record
 
     def add(
         self, outcome: Outcome, extract: str, files: str, settings: str, release_id: str = "", message: str = ""
@@ -71,9 +76,14 @@ class Record:
         return value
 
     def _read(self, query: str, *values: str) -> list[tuple]:
-        return self._write(query, *values) if self.path.exists() else []
+        return self._write(query, *values) if os.access(self.path, os.R_OK) else []  # An analyst may not.
 
     def _write(self, query: str, *values: str) -> list[tuple]:
-        with closing(sqlite3.connect(self.path, timeout=60)) as connection, connection:
-            connection.executescript(SCHEMA)
-            return connection.execute(query, values).fetchall()
+        try:
+            with closing(sqlite3.connect(self.path, timeout=60)) as connection, connection:
+                connection.executescript(SCHEMA)
+                return connection.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+                raise
+            raise HomeError(f"{self.path} is damaged. Delete it; rejected extracts are then tried once more.") from None

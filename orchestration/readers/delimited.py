@@ -1,7 +1,7 @@
 """Parses delimited text strictly: every line is accounted for, and a ragged or cut-off row is an error."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import compress
 from typing import IO
 
 import numpy as np
@@ -10,18 +10,10 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from orchestration.errors import DataError
-from orchestration.extracts.find import check_expansion
+from orchestration.readers.archives import check_expansion
+from orchestration.readers.heads import MAX_LINE, Header
 
-MAX_LINE = 100_000
 BLOCK = 8_000_000
-
-
-@dataclass(frozen=True)
-class Header:
-    names: list[str]
-    delimiter: str
-    lines: int
-    """How many lines come before the data."""
 
 
 class Lines:
@@ -56,21 +48,24 @@ def read_delimited(lines: Lines, header: Header) -> Iterator[pa.Table]:
         table, uneven = _parse(block, header)
         rows = np.setdiff1d(np.arange(1, len(table) + len(uneven) + 1), [row.number for row in uneven], True) + done
         ragged += [(done + row.number, row.actual_columns) for row in uneven if row.text.strip(' \t;|,"\x1a')]
+        if header.is_padded:
+            overfull = rows[pc.not_equal(pc.ascii_trim_whitespace(table.columns[-1]), "").to_numpy()]
+            ragged += [(row, len(header.names)) for row in overfull]
         if len(table) + len(uneven) != line_count:
             _check_line_breaks(lines.name, table, rows, header)
         done += len(table) + len(uneven)
         if len(ragged) > 1000:
             break
-        yield numbered(table.columns, pa.array(rows))
+        yield numbered(header, table.columns, pa.array(rows))
     if ragged:
         raise DataError(_ragged_message(lines.name, ragged, header))
 
 
-def numbered(columns: list[pa.Array], rows: pa.Array) -> pa.Table:
-    """The columns and their row numbers, without the rows that are empty."""
+def numbered(header: Header, columns: list[pa.Array], rows: pa.Array) -> pa.Table:
+    """The columns and their row numbers, without the rows that have nothing under any name."""
     table = pa.table([*columns, rows], names=[*map(str, range(len(columns))), "source_row"])
     empty = pa.repeat(True, len(table))
-    for column in columns:
+    for column in compress(columns, header.names):
         empty = pc.and_(empty, pc.equal(pc.ascii_trim(column, " \t\x1a"), ""))
         if not pc.any(empty).as_py():
             return table
@@ -129,9 +124,10 @@ def _check_line_breaks(name: str, table: pa.Table, rows: np.ndarray, header: Hea
 
 def _ragged_message(name: str, ragged: list[tuple[int, int]], header: Header) -> str:
     # The rows themselves are not shown: with their values out of place, we cannot tell which are private.
+    fields = len(header.names) - header.is_padded
     examples = ", ".join(f"row {row} has {count}" for row, count in ragged[:3])
     total = f" ({len(ragged):,}{' or more' * (len(ragged) > 1000)} such rows)" if len(ragged) > 3 else ""
     return (
-        f"{name} has ragged rows: the header has {len(header.names)} fields, but {examples}{total}. The file is cut "
+        f"{name} has ragged rows: the header has {fields} fields, but {examples}{total}. The file is cut "
         f"off, or a value with {header.delimiter!r} in it is not quoted. Mend the rows, or export it again."
     )

@@ -1,153 +1,114 @@
 """Reads anyone's table, for `berka assess` and `berka score`: columns of numbers become numbers, the rest stay text."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
-from itertools import compress, pairwise
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from orchestration import sql
 from orchestration.errors import DataError, UsageError
-from orchestration.readers.delimited import Header
-from orchestration.readers.rows import Head, is_typed, open_rows
+from orchestration.readers.any_header import find_any_header
+from orchestration.readers.rows import is_typed, open_rows
 
-MAX_COLUMNS = 500
 # A column in which this many of the values are numbers is a column of numbers with mistakes, and not one of text.
 MOSTLY = 0.9
-LOOKS_NUMERIC = re.compile(r"[-+−(]?[$€£]?[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?\)?%?")
 TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|celkem):?\s*")
 
+IsWanted = Callable[[str, bool], bool]
+"""Whether to convert a column, given its name and whether the file marks it as the labels of its rows."""
 
-def read_numbers(path: Path, wanted: Callable[[str], bool], encoding: str, decimal_mark: str | None) -> pd.DataFrame:
-    """Indexed by row in the file. Only the `wanted` columns are converted."""
+
+def read_numbers(
+    path: Path, is_wanted: IsWanted, encoding: str, decimal_mark: str | None, mostly: float = MOSTLY
+) -> pd.DataFrame:
+    """Indexed by row in the file. With `mostly` at 0, any word in a wanted column is an error."""
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
-    with open_rows(
-        path, encoding, lambda heads: _find_header(path.name, heads), "Save it as UTF-8, or give --encoding."
-    ) as rows:
-        header, batches = rows.header, list(rows.batches)
+    advice = "Save it as UTF-8, or give --encoding."
+    with open_rows(path, encoding, lambda heads: find_any_header(path.name, heads), advice) as rows:
+        batches = list(rows.batches)
     if not sum(map(len, batches)):
         raise DataError(f"{path.name} has no rows below its header.")
     texts = pa.concat_tables(batches)
     if any(TOTAL.fullmatch(column[-1].as_py()) for column in texts.columns[:-1]):
         raise DataError(f"{path.name}, row {texts['source_row'][-1]}: this is a row of totals, not of data. Remove it.")
-    names = [name or f"Unnamed: {position}" for position, name in enumerate(header.names)]
-    usual_mark = "." if is_typed(path) or header.delimiter == "," else None
+    names = {
+        str(position): name or f"Unnamed: {position}"
+        for position, name in enumerate(rows.header.names)
+        if name or pc.any(pc.not_equal(texts[position], "")).as_py()
+    }
+    wanted = [key for key, name in names.items() if is_wanted(name, name in rows.index)]
+    usual_mark = "." if is_typed(path) or rows.header.delimiter == "," else None
     with sql.connect() as db:
-        db.register("texts", texts)
-        reader = _Reader(
-            db, path.name, names, [p for p, name in enumerate(names) if wanted(name)], decimal_mark, usual_mark
-        )
-        columns = [reader.column(position) for position in range(len(names))]
-    return (
-        pa.table(columns, names=names)
-        .to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
-        .set_axis(texts["source_row"].to_numpy())
-    )
+        converter = _Converter(db.register("texts", texts), path.name, mostly)
+        marks = converter.decimal_marks(wanted, decimal_mark or usual_mark)
+        columns = [
+            converter.numbers(key, names[key], marks[key]) if key in marks else converter.text(key) for key in names
+        ]
+    frame = pa.table(columns, names=list(names.values())).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+    return frame.set_axis(texts["source_row"].to_numpy())
 
 
-class _Reader:
-    def __init__(
-        self,
-        db: DuckDBPyConnection,
-        file: str,
-        names: list[str],
-        wanted: list[int],
-        given: str | None,
-        usual: str | None,
-    ) -> None:
-        self.db, self.file, self.names = db, file, names
-        votes = {position: sql.macros().decimal_mark_vote(sql.name(str(position))) for position in wanted}
-        self.votes = {position: self._select(f"sum({vote})::bigint")[0][0].as_py() for position, vote in votes.items()}
-        self.file_mark = given or _mark(sum(self.votes.values())) or usual
+@dataclass(frozen=True)
+class _Converter:
+    """Converts the columns of the table `texts` with the dbt project's macros, as an extract's are."""
 
-    def column(self, position: int) -> pa.ChunkedArray:
-        text = sql.name(str(position))
-        words = sql.macros().to_text(text)
-        if position not in self.votes:
-            return self._select(words)[0]
-        mark = _mark(self.votes[position]) or self.file_mark
-        number = sql.macros().to_number(text, sql.literal(mark) if mark else "null", "double")
+    db: DuckDBPyConnection
+    file: str
+    mostly: float
+
+    def decimal_marks(self, keys: list[str], fallback: str | None) -> dict[str, str | None]:
+        votes = [self._one(f"sum({sql.macros().decimal_mark_vote(sql.name(key))})::bigint") for key in keys]
+        query = f"select {sql.macros().decimal_mark('$1', '$2', '$3::varchar')}"
+        marks = [self.db.execute(query, [vote, sum(votes), fallback]).fetchall()[0][0] for vote in votes]
+        return dict(zip(keys, marks, strict=True))
+
+    def text(self, key: str) -> pa.ChunkedArray:
+        return self._select(sql.macros().to_text(sql.name(key)))[0]
+
+    def numbers(self, key: str, name: str, mark: str | None) -> pa.ChunkedArray:
+        """The column as numbers or flags; as text if it has too many words to be meant as numbers."""
+        text, macros = sql.name(key), sql.macros()
+        number = macros.to_number(text, sql.literal(mark) if mark else "null", "double")
         flag = f"case upper(trim({text})) when 'TRUE' then 1 when 'FALSE' then 0 end"
-        parsed = self._select(f"coalesce({number}, {flag}) as number, if(number is null, {words}, null), source_row")
-        numbers, others = parsed[0], parsed.filter(parsed[1].is_valid())
-        if not len(others):
-            return numbers.cast(pa.bool_()) if self._select(f"count({flag}) > 0")[0][0].as_py() else numbers
-        value, place = others[1][0].as_py(), f"{self.file}, row {others[2][0]}, column {self.names[position]}"
-        if mark is None and re.fullmatch(r"-?\d{1,3}[.,]\d{3}", value):
+        parsed = self._select(f"""
+            coalesce({number} / if(contains({text}, '%'), 100, 1), {flag}) as number,
+            if(number is null, {macros.to_text(text)}, null) as word,
+            if(word is null, false, {macros.is_error("word")}) as is_error,
+            source_row
+        """)
+        numbers, words = parsed["number"], parsed.filter(parsed["word"].is_valid())
+        if not len(words):
+            return numbers.cast(pa.bool_()) if self._one(f"count({flag}) > 0") else numbers
+        self._check_words(name, words, len(numbers) - numbers.null_count, mark)
+        return self.text(key)
+
+    def _check_words(self, name: str, words: pa.Table, numbers: int, mark: str | None) -> None:
+        errors = words.filter(words["is_error"])
+        # A column that is text apart from its errors is left out anyway.
+        are_errors = len(errors) > 0 and (numbers > 0 or len(errors) == len(words))
+        first = (errors if are_errors else words).slice(0, 1).to_pylist()[0]
+        found = f"{self.file}, row {first['source_row']}, column {name}: {first['word'][:60]!r}"
+        if are_errors:
             raise DataError(
-                f"{place}: {value!r} could have a decimal mark or a thousands separator. Say which with --decimal."
+                f"{found} is a spreadsheet's error, or a formula without a stored result ({len(errors):,} such cells). "
+                "Mend the formulas and save the workbook again, or empty the cells."
             )
-        if len(others) <= (1 - MOSTLY) * (len(numbers) - numbers.null_count + len(others)):
+        if mark is None and re.fullmatch(r"-?\d{1,3}[.,]\d{3}", first["word"]):
+            raise DataError(f"{found} could have a decimal mark or a thousands separator. Say which with --decimal.")
+        if numbers >= self.mostly * (numbers + len(words)):
             raise DataError(
-                f"{place}: {value[:60]!r} is not a number as the rest of the column writes them ({len(others):,} such "
-                "values). Correct or empty them, or leave the column out with --columns."
+                f"{found} is not a number as the rest of the column writes them ({len(words):,} such values). "
+                f"Correct or empty them{', or leave the column out with --columns' if self.mostly else ''}."
             )
-        return self._select(words)[0]
 
     def _select(self, columns: str) -> pa.Table:
         return self.db.sql(f"select {columns} from texts").to_arrow_table()
 
-
-def _mark(votes: int) -> str | None:
-    return "." if votes > 0 else "," if votes < 0 else None
-
-
-def _find_header(file: str, heads: list[Head]) -> Header:
-    """With the delimiter that splits the rows most evenly, the first full row; or none, if that row is numbers."""
-    options = [option for head in heads for option in _header_with(head)]
-    if not options:
-        raise DataError(f"{file} has no header row with a name for each column.")
-    header = max(options, key=lambda option: option[0])[1]
-    if len(header.names) > MAX_COLUMNS:
-        raise DataError(f"{file} has {len(header.names):,} columns; the limit is {MAX_COLUMNS}.")
-    # This is what tells a workbook's table from its sheet of notes.
-    head = next(head for head in heads if head.delimiter == header.delimiter)
-    below = ["".join(row) for row, end in zip(head.rows, head.ends, strict=True) if end > header.lines and any(row)]
-    if head.delimiter and 2 * sum(bool(re.search(r"\d", row)) for row in below) <= len(below):
-        raise DataError(f"{file} has no rows {'of numbers ' if below else ''}below its header.")
-    return header
-
-
-def _header_with(head: Head) -> list[tuple[tuple[bool, float], Header]]:
-    rows = [(number, row) for number, row in enumerate(head.rows) if any(row)]
-    if not rows:
-        return []
-    width, count = Counter(len(row) for _, row in reversed(rows)).most_common(1)[0]
-    even = [(number, row) for number, row in rows if len(row) == width]
-    fullest = max(sum(map(bool, row)) for _, row in even)
-    # An index column has no name. A title fills one cell, or a few.
-    number, row = next(
-        (n, row) for n, row in even if sum(map(bool, row)) + (not row[0]) >= max(0.75 * fullest, min(fullest, 2))
-    )
-    if width == 1 and head.delimiter:
-        number, row = next(
-            ((n, r) for (n, r), (_, below) in pairwise(even) if LOOKS_NUMERIC.fullmatch(below[0])), even[0]
-        )
-    score = (width > 1, count / len(rows))
-    if not head.delimiter or not _is_data(row, even[-1][1]):
-        return [(score, head.header(number))]
-    if number != rows[0][0]:  # Numbers below a narrower line: a column with decimal commas, split in two.
-        return []
-    return [(score, Header([f"column {n + 1}" for n in range(width)], head.delimiter, head.ends[number] - 1))]
-
-
-def _is_data(row: list[str], later: list[str]) -> bool:
-    """It has numbers where a later row has. Headers may too, but then they are years or count up evenly."""
-    own, theirs = ([bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in cells] for cells in (row, later))
-    if not any(own) or any(
-        cell and number and not is_own for cell, is_own, number in zip(row, own, theirs, strict=True)
-    ):
-        return False
-    numbers = list(compress(row, own))
-    if not all(cell.isdecimal() for cell in numbers):
-        return True
-    steps = {int(b) - int(a) for a, b in pairwise(numbers)}
-    are_years = all(1900 <= int(cell) <= 2100 for cell in numbers) and 0 not in steps
-    return not (
-        are_years or steps == {1} or numbers == ["0"] or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
-    )
+    def _one(self, aggregate: str) -> int:
+        return self._select(aggregate)[0][0].as_py()

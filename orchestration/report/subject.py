@@ -90,7 +90,7 @@ def of_assessment(result: Assessment, file_name: str) -> Subject:
         "feature_diagnostics": preprocessing.feature_diagnostics(result.preprocessing, raw),
         "feature_correlations": preprocessing.feature_correlations(raw),
         "pca_variance": components.pca_variance(pca, FitSettings().variance_share),
-        "pca_loadings": components.pca_loadings(pca, result.columns),
+        "pca_loadings": components.pca_loadings(pca, list(raw.columns)),
     }
     notes = dict.fromkeys(result.columns, "") | {
         name: f"{why.capitalize()}." for name, why in result.columns_left_out.items()

@@ -1,6 +1,6 @@
 """A synthetic extract of any size, in the original layout. It describes no real person."""
 
-import shutil
+import tempfile
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from pyarrow import csv
 
+from orchestration.config.tables import SYNTHETIC_MARKER
 from orchestration.errors import UsageError
-from orchestration.extracts.find import SYNTHETIC_MARKER
 from orchestration.synthetic.ledger import Ledger
 from orchestration.synthetic.population import MONTHS, Calendar, populate
 from orchestration.synthetic.side_tables import side_tables
@@ -34,10 +34,16 @@ def generate(
     calendar = Calendar(start_year, until)
     if calendar.end > np.datetime64(date.today()) or calendar.end < calendar.first_day(1):
         raise UsageError(f"The extract would end on {calendar.end}, which is in the future or in its first month.")
-    partial = folder.resolve().with_name(f".{folder.resolve().name}.part")
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir(parents=True)
+    folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".berka-", dir=folder.resolve().parent) as partial:
+        count = _write_bank(Path(partial), accounts, seed, calendar, on_month)
+        folder.mkdir(exist_ok=True)
+        for file in sorted(Path(partial).iterdir()):
+            file.rename(folder / file.name)
+    return count
 
+
+def _write_bank(partial: Path, accounts: int, seed: int, calendar: Calendar, on_month: Callable[[str], object]) -> int:
     rng = np.random.default_rng(seed)
     population = populate(accounts, calendar, rng)
     for name, table in side_tables(population, calendar, rng).items():
@@ -52,8 +58,4 @@ def generate(
     (partial / SYNTHETIC_MARKER).write_text(
         f"Synthetic data from `berka generate`: {accounts} accounts, seed {seed}.\n"
     )
-    folder.mkdir(exist_ok=True)
-    for file in sorted(partial.iterdir()):
-        file.rename(folder / file.name)
-    partial.rmdir()
     return ledger.count

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from orchestration import sql
-from orchestration.extracts.load import DATABASE
 from orchestration.home.releases.frames import to_frame
+from orchestration.home.work import DATABASE
 
 
 def read_gold(work: Path, name: str) -> pd.DataFrame:

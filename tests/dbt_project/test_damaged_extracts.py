@@ -76,7 +76,7 @@ def test_each_kind_of_damage_fails_its_check_and_is_named(damaged, table, rows, 
     ]
     assert re.search(rf"row {rows[0] + 2}\b", said)  # Below the header, and counted from 1.
     assert "\n" in said, "a remedy follows"
-    assert ("(hidden)" in said) == (value in (BIRTH_NUMBER, COUNTERPARTY))
+    assert not any(private in said for private in (BIRTH_NUMBER, COUNTERPARTY))
     assert any(name.endswith(f".{check}") for name in failed_checks(damaged))
     assert current(damaged) is None
 
@@ -85,7 +85,7 @@ def test_the_message_quotes_values_as_text_counts_rows_and_shows_the_lines_for_a
     message = (damaged / "message").read_text()
     assert "trans.asc, row 12, column amount: '12x' is not a number" in message
     assert "'9999' is the key of more than one row. 2 rows in all; also row 6 ('9999')." in message
-    assert '[codes.purpose]\n"it\'s {{ new }}" = "other"' in message
+    assert '[codes.purpose]\n"it\'s {{ new }}" = "?"' in message
     assert "has no owner in disp.asc" in message
     assert "dispositions.accounts_have_one_owner" in failed_checks(damaged)
 
@@ -130,11 +130,10 @@ def test_ambiguous_dates_and_numbers_and_a_new_code_are_settled_by_the_lines_tha
     assert "'02/01/1998' could be day first or month first" in message
     assert "'1.234' could have a decimal mark or a thousands separator" in message
     lines = re.findall(r"berka\.toml:\n\[(.+)\]\n(.+)", message)
-    new_home(empty_home, "".join(f"{section}.{line}\n" for section, line in lines))
-    assert tomllib.loads((empty_home / "berka.toml").read_text())["tables"]["loan"] == {
-        "date_order": "dmy",
-        "decimal_mark": ".",
-    }
+    answers = {"date_order": "dmy", "decimal_mark": "."}
+    filled = [(section, line.replace("?", answers.get(line.split()[0], "other"))) for section, line in lines]
+    new_home(empty_home, "".join(f"{section}.{line}\n" for section, line in filled))
+    assert tomllib.loads((empty_home / "berka.toml").read_text())["tables"]["loan"] == answers
     berka("features", folder, "-o", tmp_path / "f.csv", home=empty_home).ok()
     with duckdb.connect(empty_home / "work/unclear/work.duckdb", read_only=True) as db:
         assert db.sql("select distinct granted_date::varchar, amount::double from silver.loans").fetchall() == [
@@ -192,8 +191,8 @@ def test_a_newer_extract_that_has_lost_earlier_history_stops_although_it_adds_up
     recent.loc[first, "type"], recent.loc[first, "amount"] = "PRIJEM", recent.balance[first]
     tables["trans"], before = recent, current(home)
     message = berka("run", write_extract(tables, tmp_path / "trimmed"), home=home).failed()
-    assert "continuing accounts to keep their earlier transactions" in message
-    assert "accounts.most_accounts_keep_their_history" in failed_checks(home)
+    assert "accounts have fewer transactions up to 1997-12-31 than before" in message
+    assert "accounts.continues_the_published_data" in failed_checks(home)
     assert current(home) == before
 
 

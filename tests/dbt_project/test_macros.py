@@ -20,14 +20,15 @@ def convert(expression, text):
     return duckdb.connect().execute(f"select {expression} from (select ?::varchar as x)", [text]).fetchone()[0]
 
 
-def read_dates(texts, order=None):
+def read_dates(texts, order=None, zone=None):
     db = duckdb.connect()
     db.register("given", pd.DataFrame({"x": texts}))
     db.register("formats", pd.read_csv(package.DBT_PROJECT / "seeds/date_formats.csv"))
     db.execute(
         f"""create table texts as select distinct '' as table_name, '' as column_name, x,
-        {MACROS.without_time("x")} as written, 1 as row_count, ?::varchar as date_order from given""",
-        [order],
+        {MACROS.date_key("x")} as written, 1 as row_count, ?::varchar as date_order,
+        ?::varchar as timezone from given""",
+        [order, zone],
     )
     readings = f"select x, reading from texts left join ({MACROS.read_dates('texts', 'formats')}) using (written)"
     return list(map(dict(db.sql(readings).fetchall()).get, texts))
@@ -49,7 +50,10 @@ def read_dates(texts, order=None):
         ("1,234", ",", 1.234),
         ("1 234", None, 1234),
         *[(text, None, None) for text in ("1,234", "1.234")],
-        *[(text, ".", None) for text in ("12,5", "1,23,4", "1.2.3", "12abc", "", "-", "NaN", "inf", "1 2", "0x1F")],
+        *[
+            (text, ".", None)
+            for text in ("12,5", "1,23,4", "1.2.3", "12abc", "", "-", "NaN", "inf", "1 2", "0x1F", "1_000")
+        ],
         ("12.5", ",", None),
     ],
 )
@@ -142,6 +146,25 @@ def test_dates_that_do_not_tell_day_from_month_wait_for_the_setting():
 
 def test_a_date_in_another_form_than_its_column_is_not_guessed():
     assert read_dates(["25/01/2020", "26/01/2020", "01/27/2020", "2020-01-02", "31/02/2020"])[2:] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("texts", "days"),
+    [
+        (["2020-01-14T23:00:00Z", "2020-01-15 00:00:00.000+00"], [15, 15]),
+        (["1/14/2020 11:30:05 PM UTC", "1/14/2020 12:30:00 AM UTC"], [15, 14]),
+        (["2020-01-14 23:00:00", "2020-07-14 22:00:00"], [15, 15]),
+    ],
+)
+def test_a_moment_in_utc_has_no_day_until_the_time_zone_is_known(texts, days):
+    assert read_dates(texts) == [None, None]
+    assert [day.day for day in read_dates(texts, zone="Europe/Prague")] == days
+
+
+def test_local_times_and_bare_dates_keep_their_day_in_any_time_zone():
+    for texts in (["2020-01-14 23:00:00", "2020-01-14 09:15:00"], ["2020-01-14T00:00:00Z"], ["2020-01-14 23:30-05:00"]):
+        for zone in (None, "America/New_York"):
+            assert set(read_dates(texts, zone=zone)) == {date(2020, 1, 14)}
 
 
 def test_two_digit_years_are_never_in_the_future_and_survive_lost_zeros():

@@ -66,7 +66,7 @@ def test_it_says_what_it_left_out_and_why():
         code=rng.random(200),
         since=rng.choice([20221231, 20230115], 200),
     )
-    frame.loc[:2, "paid"] = [np.nan, np.inf, np.nan]
+    frame.loc[:2, "paid"] = np.nan
     found = json.loads(json.dumps(assess(frame, id_column="code", **QUICK).to_dict(), allow_nan=False))
     assert (found["columns"], found["rows"], found["rows_left_out"]) == (["paid", "income"], 197, 3)
     assert found["columns_left_out"] == {
@@ -86,6 +86,7 @@ def test_it_says_what_it_left_out_and_why():
     ("frame", "options", "message"),
     [
         (pd.DataFrame({"a": ["x", "y"] * 50}), {}, r"no column of numbers.*a \(text\)"),
+        (pd.DataFrame({"a": [0.5, 1, np.inf] * 50}), {}, "row 2, column a: inf is not a finite number"),
         (pd.DataFrame({"a": np.linspace(0, 1, 20)}), {}, "Only 20 of 20 rows"),
         (pd.DataFrame({"a": [0.5, 1] * 50}), {"columns": ["b"]}, "no column 'b'"),
         (pd.DataFrame({"a": ["x", "y"] * 50}), {"columns": ["a"]}, "does not hold numbers"),

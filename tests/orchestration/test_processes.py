@@ -11,7 +11,18 @@ import psutil
 import pytest
 
 from tests.kills import assert_whole, kill_when
-from tests.support import BERKA, background, berka, berka_process, current, dagster_runs, query, releases, wait_until
+from tests.support import (
+    BERKA,
+    background,
+    berka,
+    berka_process,
+    current,
+    dagster_runs,
+    only_root_can_write,
+    query,
+    releases,
+    wait_until,
+)
 
 ANALYST = """
 import sys, duckdb
@@ -27,7 +38,9 @@ def ask(analyst, text):
     return analyst.stdout.readline().strip()
 
 
-@pytest.mark.parametrize("mode", ["read-write", pytest.param("read-only", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "mode", [pytest.param("read-write", marks=only_root_can_write), pytest.param("read-only", marks=pytest.mark.slow)]
+)
 def test_an_open_session_neither_blocks_a_release_nor_loses_anything(later_home, mode):
     old, pipes = current(later_home), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with background(sys.executable, "-c", ANALYST, later_home / "warehouse.duckdb", mode, **pipes) as analyst:
@@ -109,7 +122,7 @@ main()
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     assert ("Check free space" if for_good else "File too large") in done.stderr
-    assert [path.name for path in (home / "releases").iterdir()] == [current(home)]
+    assert {path.name for path in (home / "releases").iterdir()} == {current(home), "withdrawn"}
     assert_whole(home)
     berka_process("run", home=home).ok()
     assert len(releases(home)) == 2

@@ -154,7 +154,7 @@ def test_promotion_keeps_most_ids_passes_none_to_a_stranger_and_rolls_back(three
 @pytest.mark.slow
 def test_money_times_100_is_blocked_by_drift_alone_and_a_refit_publishes_it(real, data, tmp_path):
     home = shutil.copytree(real, tmp_path / "home", symlinks=True)
-    folder = write_extract(times_100(read_extract(data / "sample")), tmp_path / "hellers")
+    folder = write_extract(times_100(read_extract(data / "sample")), tmp_path / "hellers", synthetic=False)
     message = berka_process("run", folder, home=home).failed()
     assert "drift in average_inflow" in message
     assert "average_balance (index" in message

@@ -1,7 +1,6 @@
 import pytest
 
 from orchestration.config.settings import Settings, load_settings
-from orchestration.home import Home
 from tests.support import berka, berka_process, free_port
 
 
@@ -20,6 +19,8 @@ from tests.support import berka, berka_process, free_port
         ("[codes.direction]\nX = 'other'", "try inflow, outflow"),
         ("[names.pension]\nname = 'New accounts'", "the same name"),
         ("[names.mine]\nname = 'Mine'", "names.mine.statistic: Field required"),
+        ("[codes.direction]\nDR = 'inflow'\n'dr ' = 'outflow'", "two meanings"),
+        ("[tables.trans.columns]\namount = 'x'\nbalance = 'x'", "the same header"),
         ("[automation]\ntimezone = 'Prague'", "Europe/Prague"),
     ],
 )
@@ -38,10 +39,16 @@ def test_a_wrong_cron_is_named_before_the_ui_starts(tmp_path):
 def test_a_file_saved_by_notepad_is_read_and_a_table_inherits_from_input(tmp_path):
     text = "\ufeff[input]\r\nencoding = 'cp1250'\r\n[tables.loan]\r\ndate_order = 'dmy'\r\n"
     (tmp_path / "berka.toml").write_bytes(text.encode())
-    loan = load_settings(Home(tmp_path)).table("loan")
+    loan = load_settings(tmp_path / "berka.toml").table("loan")
     assert (loan.encoding, loan.date_order) == ("cp1250", "dmy")
 
 
 def test_only_settings_that_change_a_release_change_its_digest():
-    assert Settings(resources={"workers": 1}, automation={"cron": "0 1 * * *"}).digest == Settings().digest
-    assert Settings(names={"pension": {"name": "Retired"}}).digest != Settings().digest
+    assert Settings(resources={"workers": 1}, automation={"cron": "0 1 * * *"}).model_digest == Settings().model_digest
+    assert Settings(names={"pension": {"name": "Retired"}}).model_digest != Settings().model_digest
+
+
+@pytest.mark.parametrize("name", ["berka.toml.txt", "Berka.TOML"])
+def test_settings_under_nearly_the_right_name_are_not_passed_over(tmp_path, name):
+    (tmp_path / name).write_text("model.k = 3")
+    assert f"{name} would be ignored" in berka("run", home=tmp_path).failed(2)

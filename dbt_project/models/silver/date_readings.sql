@@ -1,7 +1,8 @@
 with texts as (
     select
         found.*,
-        files.date_order
+        files.date_order,
+        files.timezone
     from ({{ distinct_texts('date') }}) as found
     inner join {{ source('run', 'files') }} as files on found.table_name = files.table_name
 ),
@@ -16,6 +17,7 @@ select
     texts.written,
     readings.reading,
     readings.is_ambiguous,
+    readings.needs_timezone,
     readings.has_century,
     {{ to_text('texts.written') }} is not null as is_given
 from texts

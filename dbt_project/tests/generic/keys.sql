@@ -22,8 +22,7 @@ with parent_file as (
 )
 
 select {{ problem(
-    table, 'child.source_row', column_name | replace('disposition', 'disp'),
-    hide_long_numbers('child.' ~ column_name ~ '::varchar') if column_name == 'district_id' else 'child.' ~ column_name,
+    table, 'child.source_row', column_name | replace('disposition', 'disp'), 'child.' ~ column_name,
     "'is not in ' || coalesce(parent_file.file_name, 'the absent table " ~ parent_table ~ "')",
     sentence('Export all tables from the same snapshot, and check that none is cut off.')) }}
 from {{ model }} as child

@@ -14,8 +14,10 @@ with ledgers as (
             as rounding
     from {{ model }}
     group by account_id
-    -- An unreadable or negative value has its own test, and would only be reported twice.
+    -- An unreadable or negative value has its own test, and would only be reported twice. So has an unknown account,
+    -- whose id may be anything and must not be shown.
     having count(unreadable_columns) = 0 and min(amount) >= 0
+        and account_id in (select account_id from {{ ref('accounts') }})
 ),
 
 -- Clean books drift by a few units, which is under a thousandth of a typical amount in any currency. Amounts that were
@@ -35,14 +37,29 @@ gaps as (
     inner join {{ model }} as last_day
         on ledgers.account_id = last_day.account_id and ledgers.last_date = last_day.transaction_date
     group by ledgers.account_id
+),
+
+off as (
+    select gaps.*
+    from gaps
+    cross join slack
+    where gaps.gap > slack.per_account + slack.per_transaction * gaps.n
+    qualify (count(*) over () > {{ option('incomplete_share') }} * slack.accounts) = {{ blocking }}
+),
+
+-- Two honest entries may have the same day and amount, but they then leave different balances.
+repeating as (
+    select distinct account_id
+    from {{ model }}
+    where account_id in (select account_id from off) and amount != 0
+    group by account_id, transaction_date, direction, amount, balance
+    having count(*) > 1
 )
 
 select {{ problem(
-    'trans', 'gaps.source_row', none, "'account ' || gaps.account_id || ' is off by ' || gaps.gap::double",
-    sentence('between its last balance and the sum of its transactions, so some are missing'),
-    sentence('Export the whole history of every account.')) }}
-from gaps
-cross join slack
-where gaps.gap > slack.per_account + slack.per_transaction * gaps.n
-qualify (count(*) over () > {{ option('incomplete_share') }} * slack.accounts) = {{ blocking }}
+    'trans', 'off.source_row', none, "'account ' || off.account_id || ' is off by ' || off.gap::double",
+    "'between its last balance and the sum of its transactions, ' || if(repeating.account_id is null, 'so some are missing', 'of which some are repeated')",
+    "if(repeating.account_id is null, 'Export the whole history of every account.', 'Remove the repeated rows.')") }}
+from off
+left join repeating on off.account_id = repeating.account_id
 {% endtest %}

@@ -33,16 +33,19 @@ causes as (
         cells.*,
         case
             when {{ to_text('cells.written') }} is null then 'missing'
+            when {{ is_error('cells.written') }} then 'error'
             when dates.is_ambiguous then 'date_order'
+            when dates.needs_timezone then 'timezone'
             when {{ is_shortened('cells.written') }} then 'shortened'
             when marks.column_name is not null and marks.mark is null
                 and regexp_full_match(cells.written, '\s*-?\d{1,3}[.,]\d{3}\s*') then 'decimal_mark'
             else cells.kind
-        end as cause
+        end as cause,
+        count(distinct cells.written) over (partition by cells.column_name) as different_values
     from cells
     left join {{ ref('date_readings') }} as dates
         on dates.table_name = '{{ table }}' and cells.column_name = dates.column_name
-            and {{ without_time('cells.written') }} = dates.written
+            and {{ date_key('cells.written') }} = dates.written
     left join {{ ref('decimal_marks') }} as marks
         on marks.table_name = '{{ table }}' and cells.column_name = marks.column_name
 ),
@@ -56,14 +59,18 @@ wordings (cause, problem, remedy) as (
     ('birth_number', 'is not a birth number', 'Write YYMMDD, with 50 added to the month for a woman.'),
     ('shortened', 'has lost digits to scientific notation', 'Export the table again, without opening it in a spreadsheet.'),
     ('date_order', 'could be day first or month first, and no other date in the column tells',
-        e'Say which in berka.toml:\n[tables.{{ table }}]\ndate_order = "dmy"  # or "mdy", or "ymd"'),
+        e'Say which in berka.toml:\n[tables.{{ table }}]\ndate_order = "?"  # "dmy", "mdy" or "ymd"'),
+    ('timezone', 'seems to be a moment in UTC, whose day depends on the time zone',
+        e'Name the time zone of the bank in berka.toml:\n[tables.{{ table }}]\ntimezone = "?"  # such as "Europe/Prague"; "UTC" keeps the days as written'),
+    ('error', 'is the error of a spreadsheet, or a formula without a stored result',
+        'Mend the formulas and save the workbook again, or export the table without a spreadsheet.'),
     ('decimal_mark', 'could have a decimal mark or a thousands separator, and no other number in the file tells',
-        e'Name the decimal mark in berka.toml:\n[tables.{{ table }}]\ndecimal_mark = "."  # or ","'),
+        e'Name the decimal mark in berka.toml:\n[tables.{{ table }}]\ndecimal_mark = "?"  # "." or ","'),
     ('code', 'is an unknown code', null)
 ),
 
 meanings as (
-    select field, string_agg(distinct meaning, ', ' order by meaning) as choices, max(meaning = 'other') as has_other
+    select field, string_agg(distinct meaning, ', ' order by meaning) as choices
     from {{ ref('codes') }}
     group by field
 )
@@ -72,17 +79,20 @@ select
     '{{ table }}' as table_name,
     causes.source_row,
     causes.column_name,
+    -- A code must be shown to be given a meaning. What tells it from a name or a number is that codes are few and short.
+    causes.cause = 'code' and causes.different_values <= 20 and length(causes.written) <= 40
+        and not regexp_matches(causes.written, '@|(\pN\PN*){5}') as is_code,
     case
-        when causes.is_private then '(hidden)'
-        when causes.kind = 'code' then {{ hide_long_numbers('causes.written') }}
-        else causes.written
+        when causes.is_private and causes.cause not in ('missing', 'error') then '(hidden)'
+        when is_code or causes.cause in ('date_order', 'timezone') then causes.written
+        else {{ masked('causes.written') }}
     end as value,
     wordings.problem,
-    coalesce(
-        wordings.remedy,
-        e'Correct it, or give its meaning (' || meanings.choices || e') in berka.toml:\n[codes.' || causes.field
-        || e']\n{value} = "' || if(meanings.has_other, 'other', split_part(meanings.choices, ',', 1)) || '"'
-    ) as remedy
+    coalesce(wordings.remedy, if(
+        is_code,
+        e'Correct it, or give its meaning in berka.toml:\n[codes.' || causes.field || e']\n{value} = "?"  # ' || meanings.choices,
+        'Check that the column has the right header. If so, give each code its meaning under [codes.' || causes.field || '] in berka.toml.'
+    )) as remedy
 from causes
 left join wordings on causes.cause = wordings.cause
 left join meanings on causes.field = meanings.field

@@ -1,6 +1,5 @@
 """The first asset: an extract's files, found, checked for shape and loaded as text."""
 
-import shutil
 from dataclasses import asdict
 
 import dagster as dg
@@ -13,6 +12,7 @@ from orchestration.defs.instance import EXTRACTS
 from orchestration.errors import UsageError
 from orchestration.extracts.find import find_files
 from orchestration.extracts.load import load_extract
+from orchestration.home.work import clear
 
 
 def files_asset(lineage: Lineage) -> dg.AssetsDefinition:
@@ -24,12 +24,11 @@ def files_asset(lineage: Lineage) -> dg.AssetsDefinition:
         build: Build = context.resources.build
         with reported(build):
             build.progress(FILES)
-            hashes = build.source.hashes  # Before the files are read, so that a change while we read shows later.
+            hashes = build.hashes  # Before the files are read, so that a change while we read shows later.
             found = find_files(build.extract.path, build.settings)
             if build.home.demo_marker.exists() and not found.is_synthetic:
                 raise UsageError(f"{build.home.path} is the demo's home. Give real data a home of its own with --home.")
-            if build.work.exists():
-                shutil.rmtree(build.work)
+            clear(build.work)
             loaded = pd.DataFrame(map(asdict, load_extract(found, build.settings, build.extract.cut, build.work)))
             lineage.stamps(build).put([FILES])
         return dg.MaterializeResult(

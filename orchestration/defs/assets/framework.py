@@ -7,14 +7,10 @@ from dataclasses import dataclass, field
 import dagster as dg
 
 from orchestration.build import Build
-from orchestration.errors import DataError, UsageError
+from orchestration.errors import DataError, HomeError, UsageError
 from orchestration.stamps import Stamps
 
 FILES = "extract_files"
-
-
-class BuildError(Exception):
-    """A step could not run, for a reason that is no verdict on the extract: stale inputs, or a full disk."""
 
 
 @dataclass
@@ -37,7 +33,7 @@ class Lineage:
         """Refuse to run on stale inputs; and from here until they succeed, these steps are stale themselves."""
         stamps = self.stamps(build)
         if stale := stamps.stale_ancestors(steps):
-            raise BuildError(
+            raise HomeError(
                 f"Nothing was built or published: some assets of {build.key} are missing, failed a check, or were made "
                 "from other files, settings or another model. Materialise these first: "
                 f"{', '.join(dict.fromkeys(self.assets[step] for step in stale))}."
@@ -62,6 +58,6 @@ def reported(build: Build, against_release: bool = False) -> Iterator[None]:
             with suppress(Exception):
                 compared = build.current.id if against_release and build.current else ""
                 build.record("rejected" if isinstance(error, DataError) else "failed", compared, str(error))
-        if not isinstance(error, DataError | UsageError | BuildError):
+        if not isinstance(error, DataError | UsageError | HomeError):
             raise
         raise dg.Failure(str(error), metadata={"cause": type(error).__name__}, allow_retries=False) from None

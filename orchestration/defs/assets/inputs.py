@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from orchestration import sql
 from orchestration.build import Build
 from orchestration.config import features
 from orchestration.defs.assets.step import Finding, Result, blocking, step, warning
 from orchestration.errors import UsageError
 from orchestration.extracts.find import find_files
-from orchestration.extracts.load import DATABASE
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import definition_changes
+from orchestration.segments.comparison import Comparison, compare
 from orchestration.warehouse.gold import read_gold
 
 DBT_TABLES = ("customer_behavior_features", "account_context")
@@ -43,43 +42,30 @@ def settings_match_the_model(build: Build) -> Finding:
     return Finding(not changes, "the active model's settings", "others" if changes else "the same", changes or "")
 
 
+def comparison(build: Build, accounts: Accounts) -> Comparison:
+    if "comparison" not in build._results:
+        build._results["comparison"] = (
+            Comparison([], [])
+            if build.from_release
+            else compare(build.home, accounts, build.work, build.settings.checks.incomplete_share)
+        )
+    return build._results["comparison"]
+
+
 @blocking
-def most_accounts_keep_their_history(build: Build, accounts: Accounts) -> Finding:
-    """A newer extract still has the transactions that the current release counted."""
-    return _history_finding(build, accounts, build.settings.checks.incomplete_share)
+def continues_the_published_data(build: Build, accounts: Accounts) -> Finding:
+    """No table has lost or changed much of what the home already knows, unless this run accepts that."""
+    changes = comparison(build, accounts).large_changes
+    advice = "\n".join([*changes, "Export it again in full. If the change is real, run it with --accept-changes."])
+    found = "large changes" if changes else "no large change"
+    return Finding(not changes or build.accept_changes, "what the home already knows", found, "\n" + advice)
 
 
 @warning
 def all_accounts_keep_their_history(build: Build, accounts: Accounts) -> Finding:
-    """The same, with no account excused."""
-    return _history_finding(build, accounts, 0)
-
-
-@warning
-def real_and_synthetic_stay_apart(build: Build, accounts: Accounts) -> Finding:
-    """The extract is of the same kind, real or generated, as the current release."""
-    kinds = ["synthetic" if each.is_synthetic else "real" for each in (build.current or accounts, accounts)]
-    advice = "They now share a model and a history: `berka rollback`, and give each its own --home."
-    return Finding(kinds[0] == kinds[1], f"{kinds[0]} data, as before", f"{kinds[1]} data", advice)
-
-
-def _history_finding(build: Build, accounts: Accounts, tolerated: float) -> Finding:
-    expected = "continuing accounts to keep their earlier transactions"
-    if not build.current or accounts.as_of <= build.current.as_of:
-        return Finding(True, expected, "no older release to compare with")
-    with sql.connect(build.work / DATABASE, read_only=True) as db:
-        query = "select account_id, count(*) as n from silver.transactions where transaction_date <= ? group by all"
-        now = db.execute(query, [build.current.as_of]).df().set_index("account_id").n
-    then = build.current.table("customer_behavior_features").set_index("account_id").transaction_count
-    then = then[then.index.isin(accounts.features.index)]
-    lost = then - now.reindex(then.index, fill_value=0)
-    lost = lost[lost > 0]
-    examples = ", ".join(f"account {account} lacks {count:,}" for account, count in lost.head(5).items())
-    found = f"{len(lost):,} of {len(then):,} with fewer up to {build.current.as_of} than before"
-    advice = (
-        "Export the whole history of every account, or raise incomplete_share under [checks] if this is a correction."
-    )
-    return Finding(len(lost) <= tolerated * len(then), expected, found + (f" ({examples})" if examples else ""), advice)
+    """No account has fewer earlier transactions than the home knows of."""
+    lost = comparison(build, accounts).lost_transactions
+    return Finding(not lost, "accounts to keep their transactions", "fewer" if lost else "so", "".join(lost))
 
 
 @step(
@@ -89,9 +75,8 @@ def _history_finding(build: Build, accounts: Accounts, tolerated: float) -> Find
         model_inputs_are_finite,
         enough_accounts_are_usable,
         settings_match_the_model,
-        most_accounts_keep_their_history,
+        continues_the_published_data,
         all_accounts_keep_their_history,
-        real_and_synthetic_stay_apart,
     ],
 )
 def accounts(build: Build) -> Result:

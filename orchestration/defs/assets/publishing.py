@@ -1,6 +1,5 @@
 """The last assets: what the release says about itself, its report, and the release."""
 
-from dataclasses import asdict
 from typing import Any
 
 import dagster as dg
@@ -12,8 +11,9 @@ from orchestration.build import Build
 from orchestration.config import features
 from orchestration.config.descriptions import gold_tables
 from orchestration.defs.assets.evidence import evidence_sample
-from orchestration.defs.assets.framework import BuildError
+from orchestration.defs.assets.inputs import comparison
 from orchestration.defs.assets.step import Result, step
+from orchestration.errors import HomeError
 from orchestration.home.releases.models import NamedModel
 from orchestration.home.releases.release import Release
 from orchestration.home.releases.switch import switch_to
@@ -49,9 +49,9 @@ def release_info(
             feature_drift, segment_profiles, build.settings.model.min_segment_share, agreement
         )
     row = {
-        "extract": build.source.key,
+        "extract": build.key,
         "as_of_date": accounts.as_of,
-        "is_synthetic": accounts.is_synthetic,
+        "is_synthetic": accounts.is_synthetic or bool(build.current and build.current.is_synthetic),
         "accounts": len(accounts.features),
         "segmented_accounts": len(published),
         "transactions": int(accounts.features.transaction_count.sum()),
@@ -96,9 +96,9 @@ def release(
 ) -> Result:
     """An immutable folder of gold tables, models and the report, made current by switching one link."""
     _require_same_inputs(build)
-    made = {"identity": build.source.identity(build.settings), "model_id": segmentation_model.model.model_id}
+    made = {"identity": build.fingerprint.digest, "model_id": segmentation_model.model.model_id}
     current, day = build.current, str(accounts.as_of)
-    if current and current.manifest["history"].get(day) == made:
+    if current and build.fingerprint.is_published_in(current, made["model_id"]):
         build.record("published", current.id)
         return _result(build, current, "unchanged")
 
@@ -113,7 +113,8 @@ def release(
     manifest |= {
         "previous": current.id if current else None,
         "history": (current.manifest["history"] if current else {}) | {day: made},
-        "made_from": {"key": build.source.key, "hashes": build.source.hashes, "settings": build.settings.digest},
+        "made_from": {"key": build.key, "hashes": build.hashes},
+        "accepted_changes": comparison(build, accounts).large_changes,
     }
     written = write_release(build.home, tables, files, manifest)
     switch_to(build.home, written)
@@ -124,7 +125,7 @@ def release(
 def _require_same_inputs(build: Build) -> None:
     now = Build(build.home, build.key, build.refit, build.from_release)
     if now.model_basis != build.model_basis:
-        raise BuildError(
+        raise HomeError(
             f"The files of {build.key} or the settings changed during the run. Nothing was published; run it again."
         )
 
@@ -133,10 +134,11 @@ def _manifest(build: Build, accounts: Accounts, named: NamedModel) -> dict[str, 
     extract = {
         "name": build.key.partition("@")[0],
         "as_of_date": str(accounts.as_of),
-        "is_synthetic": accounts.is_synthetic,
+        "is_synthetic": accounts.is_synthetic or bool(build.current and build.current.is_synthetic),
     }
     return {
-        "extract": extract | asdict(build.source),
+        "extract": extract
+        | {"key": build.key, "hashes": build.hashes, "sql": build.fingerprint.sql, "code": build.fingerprint.code},
         "settings": build.settings.model_dump(mode="json", by_alias=True, exclude={"automation", "resources"}),
         "model_id": named.model.model_id,
         "model_definition": named.definition,

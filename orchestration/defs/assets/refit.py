@@ -10,7 +10,7 @@ from ml.segmentation.preprocessing import feature_diagnostics, fit_preprocessing
 from orchestration.build import Build
 from orchestration.defs.assets.metadata import bars
 from orchestration.defs.assets.step import Finding, Result, blocking, step, warning
-from orchestration.home.releases.release import all_releases
+from orchestration.home.releases.models import first_unused_id
 from orchestration.segments import scenarios
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import Predecessor, Refit, fit_candidate, identify
@@ -140,10 +140,7 @@ def sensitivity_analysis(
 
 
 def _predecessor(build: Build, accounts: Accounts) -> Predecessor:
-    # Rolled-back releases count too: analysts may have seen their ids.
-    unused = 1 + max(
-        (id_ for release in all_releases(build.home) for id_ in release.manifest["segment_ids"]), default=-1
-    )
+    unused = first_unused_id(build.home)
     if not (build.current and build.active):
         return Predecessor(pd.Series(dtype="Int64"), {}, unused)
     if build.refit:

@@ -12,12 +12,12 @@ from packaging.version import Version
 
 from orchestration import sql
 from orchestration.build import Build
-from orchestration.defs.assets.framework import FILES, BuildError, Lineage, reported
+from orchestration.defs.assets.framework import FILES, Lineage, reported
 from orchestration.defs.assets.metadata import table_metadata
 from orchestration.defs.instance import EXTRACTS
-from orchestration.errors import DataError, UsageError
-from orchestration.extracts.load import DATABASE
+from orchestration.errors import DataError, HomeError, UsageError
 from orchestration.home.releases.frames import to_frame
+from orchestration.home.work import DATABASE
 from orchestration.stamps import Stamps
 from orchestration.warehouse import project
 from orchestration.warehouse.failures import EXAMPLES, describe_failure
@@ -101,7 +101,7 @@ class Warehouse:
             raise DataError("\n\n".join([*problems, where]))
         if len(built) < len(selected):
             log = f"Its log is {build.work / 'dbt/dbt.log'}."
-            raise BuildError("\n".join(["dbt could not build everything.", *errors, log]))
+            raise HomeError("\n".join(["dbt could not build everything.", *errors, log]))
 
     def _stream(
         self, context: dg.AssetExecutionContext, build: Build, selected: list[str], stamps: Stamps

@@ -3,6 +3,7 @@
 import copy
 import io
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -12,7 +13,9 @@ import pyarrow.parquet as pq
 from ml.segmentation.model import Model
 from ml.segmentation.model_format import from_parameters, to_parameters
 from ml.segmentation.sweep import Choice
+from orchestration.home.paths import Home
 from orchestration.home.releases.frames import read_parquet, to_arrow
+from orchestration.home.releases.lineage import all_releases
 from orchestration.home.releases.release import Release
 
 
@@ -73,6 +76,18 @@ def load_model(release: Release) -> NamedModel:
         name_keys={int(segment): key for segment, key in saved["name_keys"].items()},
         names={int(segment): name for segment, name in saved["names"].items()},
     )
+
+
+def first_unused_id(home: Home) -> int:
+    """Rolled-back releases count too, damaged or not: analysts may have seen their ids."""
+    used = [-1]
+    for release in all_releases(home):
+        if release.has_manifest:
+            used += release.manifest["segment_ids"]
+        else:
+            with suppress(OSError, ValueError):
+                used += read_parquet(release.path / "segment_profiles.parquet").segment_id.tolist()
+    return 1 + max(used)
 
 
 def _to_bytes(write: Any, value: object) -> bytes:

@@ -172,4 +172,6 @@ def test_reading_commands_import_no_heavy_library(published):
 def test_the_demo_keeps_to_its_own_home(published, tables, tmp_path):
     assert "needs a home of its own" in berka("demo", home=published).failed(2)
     (tmp_path / "DEMO.txt").touch()
-    assert "the demo's home" in berka("run", write_extract(tables, tmp_path / "real"), home=tmp_path).failed(2)
+    assert "the demo's home" in berka(
+        "run", write_extract(tables, tmp_path / "real", synthetic=False), home=tmp_path
+    ).failed(2)

@@ -1,18 +1,24 @@
 """What the sensor and the schedule ask for, on a real Dagster instance but without the daemon."""
 
+import json
 import shutil
 from datetime import UTC, datetime
+from hashlib import sha256
 
 import dagster as dg
 import pytest
 
-from orchestration.config import package
 from orchestration.config.settings import load_settings
 from orchestration.defs import pipeline
 from orchestration.defs.instance import PROCESS_TAG, open_instance
+from orchestration.extracts.decisions import attempt_digest
 from orchestration.extracts.extract import register
 from orchestration.home import Home
+from orchestration.home.fingerprint import Fingerprint
 from orchestration.home.record import Record
+from orchestration.home.releases.lineage import current_release, next_number
+from orchestration.home.releases.release import Release
+from orchestration.home.releases.switch import switch_to
 from tests.support import berka, new_home, releases, write_extract
 
 AT_ONCE = "automation.settle_seconds = 0\n"
@@ -48,9 +54,26 @@ def generate(home, name, until):
 
 
 def settle(home, name, outcome, release=""):
-    settings = load_settings(home)
+    """Leaves what a run with this outcome leaves, without the seconds that it takes."""
+    settings = load_settings(home.settings_file)
     hashes = register(home, home.landing / name).hashes(Record(home), settings)
-    Record(home).add(outcome, name, package.digest(hashes), settings.digest, release)
+    fingerprint = Fingerprint.of(name, hashes, settings)
+    if outcome in ("rejected", "failed"):
+        Record(home).add(outcome, name, fingerprint.files, attempt_digest(fingerprint, hashes), release)
+        return
+    before, made = current_release(home), {"key": name, "hashes": hashes}
+    folder = home.releases / f"{next_number(home):04d}-1995-12-31"
+    folder.mkdir()
+    (folder / "warehouse.duckdb").touch()
+    manifest = {
+        **{"format_version": 1, "release_id": folder.name, "previous": before and before.id, "model_id": "m"},
+        **{"made_from": made, "extract": made, "history": {}, "checksums": {"warehouse.duckdb": sha256().hexdigest()}},
+        "settings": settings.model_dump(mode="json", by_alias=True),
+    }
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    switch_to(home, Release(folder))
+    if outcome == "rolled_back":
+        berka("rollback", home=home.path).ok()
 
 
 @pytest.mark.parametrize("by_schedule", [False, True])
@@ -79,7 +102,7 @@ def test_only_new_content_or_a_chance_to_mend_a_rejection_starts_an_extract_agai
     (landing.landing / "published/loan.asc").touch()
     (landing.landing / "published/notes.md").write_text("Not a table.")
     assert tick(landing) == ["failed"]
-    settle(landing, "failed", "published")
+    shutil.rmtree(landing.landing / "failed")
     new_home(landing.path, AT_ONCE + "codes.purpose.NEW = 'other'")
     assert tick(landing) == ["rejected"]
     settle(landing, "rejected", "published")
@@ -89,16 +112,25 @@ def test_only_new_content_or_a_chance_to_mend_a_rejection_starts_an_extract_agai
 
 
 def test_a_rollback_holds_through_promotions_new_settings_and_renaming(landing):
-    folder = generate(landing, "a", "1995-12-31")
-    settle(landing, "a", "published")
-    (first,) = Record(landing).entries()
-    with (folder / "loan.asc").open("a") as file:
-        file.write("\n")
-    settle(landing, "a", "published")
-    settle(landing, "a", "rolled_back")
-    Record(landing).add("published", "a", first.files, first.settings)  # As a promotion of the restored release does.
+    loans = generate(landing, "a", "1995-12-31") / "loan.asc"
+    first, corrected = loans.read_bytes(), loans.read_bytes() + b"\n"
+    # The third is as a promotion of the restored release.
+    for content, outcome in ((first, "published"), (corrected, "rolled_back"), (first, "published")):
+        loans.write_bytes(content)
+        settle(landing, "a", outcome)
+    loans.write_bytes(corrected)
     new_home(landing.path, AT_ONCE + "codes.purpose.NEW = 'other'")
-    shutil.copytree(folder, landing.landing / "a-copy")
+    shutil.copytree(loans.parent, landing.landing / "a-copy")
+    assert "Nothing new" in tick(landing)
+
+
+def test_new_settings_rerun_the_current_extract_but_not_over_a_rollback(landing):
+    for name in "ab":
+        generate(landing, name, "1995-12-31")
+        settle(landing, name, "published")
+    new_home(landing.path, AT_ONCE + "codes.purpose.NEW = 'other'")
+    assert tick(landing) == ["b"]
+    berka("rollback", home=landing.path).ok()
     assert "Nothing new" in tick(landing)
 
 

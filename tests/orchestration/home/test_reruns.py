@@ -131,7 +131,6 @@ def test_a_corrected_extract_replaces_its_date_and_earlier_releases_keep_what_th
     }
     outcome = berka("run", write_extract(corrected, tmp_path / "corrected"), home=later_home)
     assert "Release 0003" in outcome.ok()
-    assert "Expected synthetic data, as before, but found real data" in outcome.err  # The copy lacks the marker.
     assert query(later_home, f"from segment_history where account_id = {gone}").as_of_date.astype(str).tolist() == [
         "1997-12-31"
     ]
@@ -154,7 +153,6 @@ def test_money_times_100_is_blocked_until_a_refit(later_home, tables, tmp_path):
 @pytest.mark.slow
 def test_row_order_and_workers_change_no_table(published, tables, empty_home, tmp_path):
     folder = write_extract({name: t.sample(frac=1, random_state=0) for name, t in tables.items()}, tmp_path / "bank")
-    (folder / "SYNTHETIC.txt").touch()
     settings = empty_home / "berka.toml"
     settings.write_text(settings.read_text().replace("workers = 1", "workers = 3"))
     berka("run", folder, "--as-of", "1997-12-31", home=empty_home).ok()

@@ -17,7 +17,7 @@ CLEAN.loc[4, "visits"] = np.nan
 def read(tmp_path):
     def table(text, mark=None):
         (tmp_path / "t.csv").write_text(text, "utf-8")
-        return read_numbers(tmp_path / "t.csv", lambda _: True, "utf-8-sig", mark).reset_index(drop=True)
+        return read_numbers(tmp_path / "t.csv", lambda *_: True, "utf-8-sig", mark).reset_index(drop=True)
 
     return table
 
@@ -41,7 +41,7 @@ def test_an_ordinary_file_gives_the_clean_table(read, text):
 def test_typed_files_give_the_clean_table(tmp_path, ending):
     path = tmp_path / f"t.{ending}"
     (CLEAN.to_parquet if ending == "parquet" else CLEAN.to_excel)(path, index=False)
-    pd.testing.assert_frame_equal(read_numbers(path, lambda _: True, "utf-8", None).reset_index(drop=True), CLEAN)
+    pd.testing.assert_frame_equal(read_numbers(path, lambda *_: True, "utf-8", None).reset_index(drop=True), CLEAN)
 
 
 def test_a_file_without_a_header_loses_no_row(read):
@@ -61,7 +61,7 @@ def test_a_sheet_of_notes_is_passed_over_and_a_flag_may_have_gaps(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         pd.DataFrame({"Notes": ["From the shop", "Ask Sales"]}).to_excel(book, sheet_name="About", index=False)
         CLEAN.assign(member=[True, False, None, True] * 5).to_excel(book, sheet_name="Data", index=False)
-    assert read_numbers(tmp_path / "t.xlsx", lambda _: True, "utf-8", None).member.dtype == "boolean"
+    assert read_numbers(tmp_path / "t.xlsx", lambda *_: True, "utf-8", None).member.dtype == "boolean"
 
 
 def test_one_column_with_decimal_commas_is_not_split_in_two(read):

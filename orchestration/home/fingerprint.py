@@ -1,0 +1,54 @@
+"""What a release is made from. Two runs with the same fingerprint and the same model publish the same tables."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+from typing import Self
+
+from orchestration.config import package
+from orchestration.config.settings import Settings
+from orchestration.home.releases.release import Release
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Five digests."""
+
+    files: str
+    """The tables' bytes and the date that they are cut at, whatever they are called and however they are packed."""
+    reading_settings: str
+    sql: str
+    model_settings: str
+    code: str
+
+    @classmethod
+    def of(cls, key: str, hashes: Mapping[str, str], settings: Settings) -> Self:
+        files = files_digest(key, hashes)
+        return cls(files, settings.reading_digest, package.dbt_digest(), settings.model_digest, package.code_digest())
+
+    @classmethod
+    def of_release(cls, release: Release) -> Self:
+        """Of its extract. Version 0.1 did not record the code apart."""
+        extract, settings = release.manifest["extract"], Settings.model_validate(release.manifest["settings"])
+        made = cls.of(extract["key"], extract["hashes"], settings)
+        return replace(made, sql=extract.get("sql", ""), code=extract.get("code", ""))
+
+    @property
+    def digest(self) -> str:
+        return package.digest(*astuple(self))
+
+    @property
+    def features_digest(self) -> str:
+        """Of the parts that the features depend on."""
+        return package.digest(self.files, self.reading_settings, self.sql)
+
+    def has_settings_of(self, other: Self) -> bool:
+        return (self.reading_settings, self.model_settings) == (other.reading_settings, other.model_settings)
+
+    def is_published_in(self, release: Release | None, model_id: str | None = None) -> bool:
+        """Whether a date of the release's history was made from this; with `model_id`, also by that model."""
+        dates = release.manifest["history"].values() if release else []
+        return any(date["identity"] == self.digest and model_id in (None, date["model_id"]) for date in dates)
+
+
+def files_digest(key: str, hashes: Mapping[str, str]) -> str:
+    return package.digest(sorted(hashes.values()), key.partition("@")[2])

@@ -1,0 +1,153 @@
+"""Does a new extract continue what the home already knows? Every table is compared here, and nowhere else.
+
+The home knows an account by its row in the features and the context of a release.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from math import sqrt
+from pathlib import Path
+
+import pandas as pd
+
+from orchestration import sql
+from orchestration.home import Home
+from orchestration.home.releases.lineage import lineage
+from orchestration.home.releases.release import Release
+from orchestration.home.work import DATABASE
+from orchestration.segments.accounts import Accounts
+
+# The shares that may end in an ordinary month. Loans run for one to five years, and cards for two to four.
+ACCOUNTS_A_MONTH, LOANS_A_MONTH, SERVICES_A_MONTH = 0.015, 0.05, 0.03
+# The share that a correction may remove or change, however little time has passed.
+CORRECTED = 0.01
+# More than this share never ends in the ordinary way, however much time has passed.
+MOST = 0.7
+# Over the usual attrition, this share of the active accounts may fall silent.
+FALLING_SILENT = 0.15
+
+
+@dataclass(frozen=True)
+class Difference:
+    table: str
+    what: str
+    lost: pd.Series
+    """How many rows each account has lost."""
+    known: int
+    allowed: float
+
+    @property
+    def is_large(self) -> bool:
+        return self.lost.sum() > self.allowed
+
+    def __str__(self) -> str:
+        examples = ", ".join(map(str, self.lost.index[self.lost > 0][:3]))
+        return (
+            f"{self.table}: {self.lost.sum():,.0f} of {self.known:,} {self.what}, where {int(self.allowed):,} would be "
+            f"ordinary (see account {examples})."
+        )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    large_changes: list[str]
+    """These stop the run."""
+    lost_transactions: list[str]
+    """In too few accounts to stop it."""
+
+
+def compare(home: Home, accounts: Accounts, work: Path, incomplete_share: float) -> Comparison:
+    release = _nearest_release(home, accounts.as_of)
+    if release is None:
+        return Comparison([], [])
+    then = _facts(release.table("customer_behavior_features").set_index("account_id"), release.table("account_context"))
+    now = _facts(accounts.features, accounts.context)
+    differences = list(_accounts(then, release.as_of, now, accounts.as_of))
+    histories = []
+    if release.as_of <= accounts.as_of:  # A later release does not know what an account had earlier.
+        then, now = then.align(now, join="inner", axis=0)
+        histories = [_history(then, release.as_of, work, incomplete_share)]
+        differences += [*histories, *_services(then, release.as_of, now, accounts.as_of)]
+    large = [str(difference) for difference in differences if difference.is_large]
+    if accounts.is_synthetic != release.is_synthetic:
+        kinds = ["synthetic" if each.is_synthetic else "real" for each in (accounts, release)]
+        large.append(f"This extract is {kinds[0]}, and the home's data is {kinds[1]}. Give each a home of its own.")
+    if not then.index.isin(now.index).any() and not large:
+        large.append("account: it has no account in common with the home.")
+    return Comparison(large, [str(h) for h in histories if h.lost.any() and not h.is_large])
+
+
+def _nearest_release(home: Home, as_of: date) -> Release | None:
+    """The newest that is not later than the extract, or else the earliest."""
+    nearest = None
+    for release in lineage(home):
+        if nearest is None or (release.has_manifest and release.as_of < nearest.as_of):
+            nearest = release
+        if nearest.as_of <= as_of:
+            break
+    return nearest
+
+
+def _facts(features: pd.DataFrame, context: pd.DataFrame) -> pd.DataFrame:
+    counts = features[["transaction_count", "card_count", "loan_count", "standing_order_count"]]
+    return counts.join(context.set_index("account_id"))
+
+
+def _accounts(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: date) -> Iterator[Difference]:
+    months, due = _months(then_date, now_date), then[then.opened_date <= now_date]
+    # Accounts leave as time goes on, so an older extract must have all that a later release knows.
+    missing = pd.Series(~due.index.isin(now.index), due.index)
+    yield _difference("account", "accounts are missing", missing, ACCOUNTS_A_MONTH, max(months, 0))
+    then, now = then.align(now, join="inner", axis=0)
+    yield _difference("account", "accounts have another opening date", then.opened_date != now.opened_date)
+    aged = (now.age - then.age - months / 12).abs() > 1.1
+    is_other = _differs(then.client_id, now.client_id) | _differs(then.gender, now.gender) | aged.fillna(False)
+    yield _difference("client and disp", "accounts have another owner, or none", is_other, 0.005, abs(months))
+    yield _difference("district", "accounts have lost their district", then.district.notna() & now.district.isna())
+
+
+def _history(then: pd.DataFrame, then_date: date, work: Path, incomplete_share: float) -> Difference:
+    with sql.connect(work / DATABASE, read_only=True) as db:
+        query = "select account_id, count(*) as n from silver.transactions where transaction_date <= ? group by all"
+        counts = db.execute(query, [then_date]).df().set_index("account_id").n
+    has_fewer = then.transaction_count > counts.reindex(then.index, fill_value=0)
+    what = f"accounts have fewer transactions up to {then_date} than before"
+    return Difference("trans", what, has_fewer, len(then), incomplete_share * len(then))
+
+
+def _services(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: date) -> Iterator[Difference]:
+    months = _months(then_date, now_date)
+    if months >= 1:
+        was_active = (then.last_transaction_date > then_date - pd.Timedelta(days=31)).fillna(False)
+        is_silent = (now.last_transaction_date <= then_date).fillna(True)[was_active]
+        what = f"active accounts have no transaction since {then_date}"
+        yield _difference("trans", what, is_silent, ACCOUNTS_A_MONTH, months, FALLING_SILENT)
+    has_ended = then.loan_status.isin(["repaid", "ended_unpaid"])
+    for table, what, before, after, rate in (
+        ("card", "cards", then.card_count, now.card_count, SERVICES_A_MONTH),
+        ("loan", "loans", then.loan_count.mask(has_ended, 0), now.loan_count, LOANS_A_MONTH),
+        ("order", "standing orders", then.standing_order_count, now.standing_order_count, SERVICES_A_MONTH),
+    ):
+        known, lost = int(before.sum()), (before - after).clip(lower=0)
+        yield Difference(table, f"{what} are missing", lost, known, _allowed(known, rate, months, CORRECTED))
+
+
+def _difference(
+    table: str, what: str, is_lost: pd.Series, rate: float = 0, months: float = 0, at_once: float = CORRECTED
+) -> Difference:
+    return Difference(table, what, is_lost.astype(int), len(is_lost), _allowed(len(is_lost), rate, months, at_once))
+
+
+def _allowed(known: int, rate: float, months: float, at_once: float) -> float:
+    """The expected loss, and two and a half standard deviations of chance. A single row is always ordinary."""
+    share = 1 - (1 - at_once) * (1 - rate) ** months
+    return max(1, min(known * share + 2.5 * sqrt(known * share * (1 - share)), MOST * known))
+
+
+def _differs(then: pd.Series, now: pd.Series) -> pd.Series:
+    return then.notna() & (then != now).fillna(True)
+
+
+def _months(start: date, end: date) -> float:
+    return (end - start).days / 30.4375

@@ -1,0 +1,113 @@
+"""Extracts as other systems write them give the clean features, or name the cause."""
+
+import csv
+import re
+import struct
+import zipfile
+import zlib
+
+import inflate64
+import pandas as pd
+import pytest
+
+from tests.support import berka, new_home, read_extract, write_extract
+
+
+@pytest.fixture(scope="session")
+def small(once):
+    def make(path):
+        berka("generate", new_home(path) / "bank", "--accounts", 40, "--seed", 4).ok()
+        berka("features", path / "bank", "-o", path / "features.parquet", home=path).ok()
+
+    return once("small", make)
+
+
+@pytest.fixture
+def tables(small):
+    return read_extract(small / "bank")
+
+
+@pytest.fixture
+def features(small, tmp_path):
+    """Runs an extract. If that succeeds, it must have given the clean features."""
+
+    def run(source, settings=""):
+        outcome = berka("features", source, "-o", tmp_path / "f.parquet", home=new_home(tmp_path / "home", settings))
+        if outcome.code == 0:
+            pd.testing.assert_frame_equal(*map(pd.read_parquet, (tmp_path / "f.parquet", small / "features.parquet")))
+        return outcome
+
+    return run
+
+
+def test_literal_quotes_trailing_delimiters_unused_types_and_missing_headers(tables, features, tmp_path):
+    folder = write_extract(tables, tmp_path / "bank")
+    for name in ("trans", "disp", "client"):
+        quoted = tables[name].map('"{}"'.format).rename(columns='"{}"'.format)
+        quoted.to_csv(folder / f"{name}.asc", index=False, quoting=csv.QUOTE_ALL)
+    header, _, rows = (folder / "order.asc").read_text().partition("\n")
+    (folder / "order.asc").write_text(header + "\n" + rows.replace("\n", ";\n"))
+    (folder / "card.asc").unlink()
+    tables["card"].assign(token=b"\xff\xfe").to_parquet(folder / "card.parquet")
+    tables["account"].to_csv(folder / "account.asc", header=False, index=False)
+    assert re.search(r"\[tables.account\]\nheader = ", features(folder).failed())
+    headers = "".join(f"tables.{name}.header = {list(tables[name])}\n" for name in ("account", "loan"))
+    features(folder, headers).ok()  # loan.asc has a header row as well.
+
+
+def test_a_zip_as_windows_writes_a_large_one(small, features, tmp_path):
+    """Deflate64, and backslashes between folders. Python cannot write it, so the members' headers are patched."""
+    with zipfile.ZipFile(tmp_path / "bank.zip", "w") as archive:
+        for file in (small / "bank").iterdir():
+            content, packer = file.read_bytes(), inflate64.Deflater()
+            archive.writestr(f"export\\{file.name}", packer.deflate(content) + packer.flush())
+            member = archive.infolist()[-1]
+            member.compress_type, member.file_size, member.CRC = 9, len(content), zlib.crc32(content)
+    features(tmp_path / "bank.zip").ok()
+    packed = (tmp_path / "bank.zip").read_bytes()
+    (tmp_path / "bank.zip").write_bytes(packed.replace(struct.pack("<I", member.CRC), b"\0\0\0\0"))
+    assert "damaged" in features(tmp_path / "bank.zip").failed()
+
+
+def test_where_the_day_depends_on_a_time_zone_it_is_asked_for(tables, features, tmp_path):
+    def in_utc(column):
+        return pd.to_datetime(column.str[:6], format="%y%m%d").dt.tz_localize("Europe/Prague").dt.tz_convert("UTC")
+
+    trans = tables.pop("trans")
+    tables["account"]["date"] = in_utc(tables["account"].date).dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+    tables["loan"]["date"] = in_utc(tables["loan"].date).dt.tz_localize(None)
+    tables["card"]["issued"] = in_utc(tables["card"].issued).dt.tz_convert("Europe/Prague")
+    folder = write_extract(tables, tmp_path / "bank")
+    trans.assign(date=in_utc(trans.date)).to_parquet(folder / "trans.parquet")
+    message = features(folder).failed()
+    assert re.findall(r"\[tables.(\w+)\]\ntimezone = ", message) == ["account", "loan", "trans"]
+    features(folder, "input.timezone = 'Europe/Prague'").ok()
+
+
+def test_errors_in_a_workbook_and_repeated_transactions_are_called_what_they_are(tables, features, tmp_path):
+    trans, orders = tables.pop("trans"), tables.pop("order")
+    folder = write_extract(tables, tmp_path / "bank")
+    orders.loc[0, "k_symbol"], orders.loc[1, "bank_to"], orders.loc[2, "account_to"] = "#REF!", "#N/A", "=D2"
+    orders.to_excel(folder / "order.xlsx", index=False)
+    again = trans.drop_duplicates("account_id", keep="last")
+    pd.concat([trans, again.assign(trans_id="9000" + again.trans_id)]).to_csv(folder / "trans.csv", index=False)
+    message = features(folder).failed()
+    for row, column in ((2, "k_symbol"), (3, "bank_to"), (4, "account_to")):
+        assert re.search(f"order.xlsx, row {row}, column {column}: .* spreadsheet", message)
+    assert "repeated" in message
+    assert "missing" not in message
+
+
+def test_the_lines_that_an_error_offers_do_not_run_until_someone_fills_them_in(tables, features, tmp_path):
+    tables["trans"]["type"] = tables["trans"].type.replace({"VYDAJ": "DR"})
+    tables["disp"]["type"] = tables["disp"].type.replace({"OWNER": "MAJITEL"})
+    tables["loan"] = tables["loan"].assign(date="02/01/1998", amount="1.234", payments="100")
+    folder = write_extract(tables, tmp_path / "bank")
+    messages = features(folder).failed()
+    (folder / "card.asc").write_bytes("číslo".encode("cp1250"))
+    (folder / "orders.csv").touch()
+    messages += features(folder).failed()
+    offered = re.findall(r"berka\.toml:\n\[(.+)\]\n(.+)", messages)
+    assert len(offered) == 6
+    for section, line in offered:
+        assert "berka.toml" in features(folder, f"{section}.{line}").failed(2)
