@@ -48,7 +48,7 @@ class FitSettings(Section):
         default=0.3, gt=0, le=1, description="The overlap at which a refitted segment inherits an id."
     )
     tsne: bool = Field(default=False, description="Adds a t-SNE picture to the report.")
-    tsne_perplexity: float = Field(default=40, gt=0, description="Its perplexity.")
+    tsne_perplexity: float = Field(default=40.0, gt=0, description="Its perplexity.")
 
     @model_validator(mode="after")
     def _ranges_hold(self) -> Self:
@@ -64,7 +64,7 @@ class EvidenceSettings(Section):
     starts: int = Field(default=10, ge=1, description="K-means starts for each reference table and subsample.")
     stable_jaccard: float = Field(default=0.6, gt=0, le=1, description="A segment under this is unstable.")
     firm_jaccard: float = Field(default=0.85, gt=0, le=1, description="A segment over this is firm.")
-    gap_sds: float = Field(default=3, ge=0, description="Beating a null takes a gap above this many SD...")
+    gap_sds: float = Field(default=3.0, ge=0, description="Beating a null takes a gap above this many SD...")
     min_gap: float = Field(default=0.05, ge=0, description="...and above this.")
 
 

@@ -140,12 +140,14 @@ class Settings(Section):
 
     @property
     def reading_digest(self) -> str:
-        return package.digest(self.model_dump(include=READING))
+        return package.digest(self.model_dump(mode="json", include=READING))
 
     @property
     def model_digest(self) -> str:
         """Of the other settings that a release depends on. The order of the names is one of them."""
-        return package.digest(self.model_dump(exclude={*READING, "automation", "resources"}), list(self.names))
+        return package.digest(
+            self.model_dump(mode="json", exclude={*READING, "automation", "resources"}), list(self.names)
+        )
 
     @model_validator(mode="before")
     @classmethod

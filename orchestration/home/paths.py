@@ -17,11 +17,12 @@ class Home:
     path: Path
 
     def __post_init__(self) -> None:
-        # DuckDB takes a backslash for a separator. Surrogates stand for bytes that are not UTF-8.
-        if re.search(r"[\\\ud800-\udfff]", str(self.path)):
+        # DuckDB takes a backslash for a separator, and ? for the start of a query. Surrogates stand for bytes
+        # that are not UTF-8.
+        if re.search(r"[\\?\ud800-\udfff]", str(self.path)):
             raise UsageError(
-                f"The home's path {str(self.path)!a} has a backslash or is not UTF-8, and DuckDB cannot open files "
-                "there. Choose another."
+                f"The home's path {str(self.path)!a} has a backslash or a question mark, or is not UTF-8, and "
+                "DuckDB cannot keep a database there. Choose another."
             )
 
     @classmethod

@@ -52,3 +52,8 @@ def test_only_settings_that_change_a_release_change_its_digest():
 def test_settings_under_nearly_the_right_name_are_not_passed_over(tmp_path, name):
     (tmp_path / name).write_text("model.k = 3")
     assert f"{name} would be ignored" in berka("run", home=tmp_path).failed(2)
+
+
+def test_settings_are_the_same_after_a_trip_through_a_manifest():
+    again = Settings.model_validate_json(Settings().model_dump_json(by_alias=True))
+    assert (again.reading_digest, again.model_digest) == (Settings().reading_digest, Settings().model_digest)

@@ -51,7 +51,7 @@ def roll_back(home: Home, seen: Release, to: str | None = None) -> Release:
             "See `berka status`, and decide again."
         )
     earlier = list(lineage(home))[1:]
-    if not earlier:
+    if not (earlier or to):
         raise UsageError(f"{current.id} is the first release, so there is nothing to return to.")
     target = require_release(home, to) if to else earlier[0]
     if target not in earlier:

@@ -49,7 +49,7 @@ def test_a_landing_area_that_a_group_may_write_to_stays_open_to_that_group(home)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["Bank [2024]", "My%20Bank", "what?x", "a#b:c $HOME {0} ~\n*"])
+@pytest.mark.parametrize("name", ["Bank [2024]", "My%20Bank", "a#b:c $HOME {0} ~\n*"])
 def test_a_home_with_any_name_works_with_its_own_dagster_settings(later_home, tmp_path, name):
     (tmp_path / "parent").mkdir()
     home = shutil.move(later_home, tmp_path / "parent" / name)
@@ -61,7 +61,9 @@ def test_a_home_with_any_name_works_with_its_own_dagster_settings(later_home, tm
     assert [path.name for path in home.parent.iterdir()] == [name]
 
 
-@pytest.mark.parametrize("name", ["back\\slash", "not-utf-8-\udcff"], ids=["backslash", "bytes"])
+@pytest.mark.parametrize(
+    "name", ["back\\slash", "what?x", "not-utf-8-\udcff"], ids=["backslash", "question mark", "bytes"]
+)
 def test_a_path_that_duckdb_cannot_open_is_refused_before_anything_is_made(extract, tmp_path, name):
     assert "The home's path" in berka("run", extract, home=tmp_path / name).failed(2)
     assert not list(tmp_path.iterdir())
