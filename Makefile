@@ -26,6 +26,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	DBT_TARGET_PATH=$(CURDIR)/.venv/dbt-lint $(BIN)/sqlfluff lint dbt_project
 
 docs: install

@@ -10,6 +10,15 @@ concurrency:
   runs:
     max_concurrent_runs: 1
 
+# The runs of a backfill enter the queue oldest extract first.
+run_coordinator:
+  module: orchestration.defs.coordinator
+  class: OldestFirstCoordinator
+
+# For the terminal. The UI's event log has every event whatever this is.
+python_logs:
+  python_log_level: WARNING
+
 run_monitoring:
   enabled: true
   poll_interval_seconds: 15

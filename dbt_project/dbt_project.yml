@@ -10,9 +10,12 @@ on-run-start: "{{ limit_memory() }}"
 
 models:
   berka:
+    # Only what is in the folder gold is published.
+    +schema: intermediate
+    +materialized: table
     bronze: {+schema: bronze, +materialized: view}
-    silver: {+schema: silver, +materialized: table}
-    gold: {+schema: gold, +materialized: table}
+    silver: {+schema: silver}
+    gold: {+schema: gold}
 
 seeds:
   berka:

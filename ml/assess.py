@@ -13,9 +13,8 @@ from ml.columns import select
 from ml.evidence.gather import Sample, gather
 from ml.evidence.verdict import verdict_table
 from ml.segmentation import profiles
-from ml.segmentation.model import final_centres
-from ml.segmentation.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
-from ml.segmentation.sweep import choose_k, evaluate, kmeans_sweep, mark_choice
+from ml.segmentation.fit import fit_segments
+from ml.segmentation.preprocessing import evidence_rows
 from ml.settings import EvidenceSettings, FitSettings
 
 
@@ -74,19 +73,12 @@ def assess(
     if k is not None:
         fit = FitSettings(**{**dict(fit), "k": k})
     chosen = select(frame, columns, id_column, fit.min_rows)
-    training, sample = training_rows(chosen.values, fit), evidence_rows(chosen.values, fit)
-    pipeline = fit_preprocessing(training, fit.transform)
-    scaled = scale(pipeline, sample)
+    fitted = fit_segments(chosen.values, fit, with_mixtures=False)
+    sample, segments, choice = evidence_rows(chosen.values, fit), fitted.labels, fitted.choice
+    drawn = Sample(sample, fitted.scaled_sample, segments[sample.index].to_numpy())
+    found = gather(drawn, fitted.inertias, fit, evidence)
 
-    sweep = kmeans_sweep(scaled, fit)
-    evaluation = evaluate(scaled, sweep, gmms={})
-    choice = choose_k(evaluation, fit)
-    kmeans = final_centres(sweep[choice.k], scale(pipeline, training))
-    segments = pd.Series(kmeans.predict(scale(pipeline, chosen.values)), index=chosen.values.index)
-    drawn = Sample(sample, scaled, segments[sample.index].to_numpy())
-    found = gather(drawn, {j: model.inertia_ for j, model in sweep.items()}, fit, evidence)
-
-    centres = pd.DataFrame(kmeans.cluster_centers_, columns=sample.columns).rename_axis("segment_id")
+    centres = pd.DataFrame(fitted.kmeans.cluster_centers_, columns=sample.columns).rename_axis("segment_id")
     names = profiles.descriptive_names(centres, labels={})
     statistics = profiles.statistics(chosen.values, segments, medians=chosen.columns, rates=[])
     summary = verdict_table(found, names, choice, fit.transform)
@@ -102,11 +94,11 @@ def assess(
         columns_left_out=chosen.left_out,
         rows_left_out=chosen.rows_left_out,
         summary=summary,
-        evaluation=mark_choice(evaluation, choice).drop(columns=["aic", "bic", "on_variance_floor"]),
+        evaluation=fitted.evaluation.drop(columns=["aic", "bic", "on_variance_floor"]),
         nulls=found.nulls,
         stability=found.stability,
         centres=centres,
-        preprocessing=pipeline,
+        preprocessing=fitted.preprocessing,
         sample=drawn,
     )
 

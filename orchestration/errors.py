@@ -2,7 +2,7 @@
 
 from ml.errors import DataError
 
-__all__ = ["DataError", "HomeError", "UsageError"]
+__all__ = ["DataError", "HomeError", "OutOfDateError", "UsageError"]
 
 
 class UsageError(Exception):
@@ -11,3 +11,7 @@ class UsageError(Exception):
 
 class HomeError(Exception):
     """The home is in no state for this, as with a damaged release. Unlike `DataError`, it rejects no extract."""
+
+
+class OutOfDateError(HomeError):
+    """A step was asked to run on results that are missing or out of date. It says nothing about the extract."""

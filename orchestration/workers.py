@@ -1,11 +1,13 @@
 """Where the fits run: a pool of local processes, or a Dask cluster."""
 
+import multiprocessing
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from joblib import cpu_count, parallel_config
+from joblib.externals.loky import get_reusable_executor
 
 from ml.parallel import run_all
 from orchestration.config.settings import ResourceSettings
@@ -37,6 +39,12 @@ def start_early(settings: ResourceSettings) -> None:
 
     if not settings.scheduler:
         threading.Thread(target=start).start()
+
+
+def stop_pool() -> None:
+    """joblib would keep its processes, and their memory, for five more minutes."""
+    if multiprocessing.active_children():
+        get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
 def _pool(settings: ResourceSettings) -> parallel_config:

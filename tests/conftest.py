@@ -70,6 +70,13 @@ def later_home(twice_published, tmp_path):
 
 
 @pytest.fixture
+def built_home(later_home):
+    """`later_home` with its features built again, because a work folder does not survive being copied."""
+    assert support.materialise(later_home, "bank", job="build_features") == ""
+    return later_home
+
+
+@pytest.fixture
 def empty_home(tmp_path):
     return support.new_home(tmp_path / "empty-home")
 

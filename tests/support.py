@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -92,6 +93,21 @@ def free_port():
         return server.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def add_own_feature(home):
+    """The manual's example, as the manual has it."""
+    page = (CHECKOUT / "docs/extending.md").read_text("utf-8")
+    (home / "dbt/models/gold").mkdir(parents=True)
+    for ending, language in (("sql", "sql"), ("yml", "yaml")):
+        (text,) = [block for block in re.findall(rf"```{language}\n(.*?)```", page, re.S) if "weekend_share" in block]
+        (home / f"dbt/models/gold/weekend_use.{ending}").write_text(text)
+    return home
+
+
 def new_home(path, settings=""):
     path.mkdir(exist_ok=True)
     (path / "berka.toml").write_text(QUICK + settings, "utf-8")
@@ -135,6 +151,24 @@ def dagster_runs(home):
     """Oldest first."""
     with dagster_instance(home) as instance:
         return instance.get_runs(ascending=True)
+
+
+def materialise(home, key, *assets, job="publish_extract", **options):
+    """As the UI does with a selection of assets. Returns the failures' messages."""
+    from orchestration.definitions import build_definitions
+    from orchestration.defs.failures import failures
+
+    definitions = build_definitions(home)
+    with dagster_instance(home) as instance:
+        selection = [k for k in definitions.resolve_all_asset_keys() if k.path[-1] in assets] or None
+        result = definitions.resolve_job_def(job).execute_in_process(
+            {"resources": {"build": {"config": options}}},
+            instance=instance,
+            partition_key=key,
+            asset_selection=selection,
+            raise_on_error=False,
+        )
+    return " ".join(map(str, failures(result.all_events, result.run_id).values()))
 
 
 def last_run_log(home):

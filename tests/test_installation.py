@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support import CHECKOUT, UV, install, query
+from tests.support import CHECKOUT, UV, add_own_feature, install, new_home, query
 
 pytestmark = pytest.mark.slow
 
@@ -29,3 +29,15 @@ def test_the_demo_works_from_any_directory_with_no_environment_activated(source,
     assert query(tmp_path / "elsewhere/berka-demo", "from release_info").is_synthetic[0]
     assert not (tmp_path / "real").exists()
     assert files == {path for path in installed.rglob("*") if "__pycache__" not in path.parts}
+
+
+def test_a_user_of_the_wheel_adds_a_dbt_feature_and_clusters_on_it(extract, empty_home, tmp_path):
+    subprocess.run([UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, CHECKOUT], check=True)
+    programs = install(tmp_path / "venv", "--constraint", CHECKOUT / "constraints.txt", *tmp_path.glob("*.whl"))
+    new_home(add_own_feature(empty_home), "model.features = ['weekend_share', 'average_balance']")
+    environment = {"PATH": os.defpath, "HOME": str(tmp_path)}
+    subprocess.run(
+        [programs / "berka", "run", extract, "--home", empty_home], cwd=tmp_path, env=environment, check=True
+    )
+    assert query(empty_home, "from feature_diagnostics").feature.tolist() == ["weekend_share", "average_balance"]
+    assert query(empty_home, "from segment_profiles").median_weekend_share.between(0, 1).all()

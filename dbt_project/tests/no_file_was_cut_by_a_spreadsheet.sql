@@ -17,7 +17,7 @@ select
     format('{:,} data rows', files.row_count) as value,
     'fill a sheet exactly, so a spreadsheet has cut this file off' as problem,
     'Export it again without a spreadsheet'
-    || if(files.table_name = 'trans' and ending.is_latest, ', or accept it up to a date with --as-of', '')
+    || if(files.table_name = 'trans' and ending.is_latest, ', or accept it up to a date with the partition NAME@DATE', '')
     || '. If it really is whole, set whole = true under [tables.' || files.table_name || '] in berka.toml.' as remedy
 from {{ source('run', 'files') }} as files
 cross join ending

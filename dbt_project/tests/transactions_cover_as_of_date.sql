@@ -8,7 +8,7 @@ with period as (
 )
 
 select {{ problem(
-    'trans', 'null', none, "'--as-of ' || run.cut_date",
+    'trans', 'null', none, "'the partition NAME@' || run.cut_date",
     "'is outside the transactions, which run from ' || period.first_date || ' to ' || period.last_date",
     sentence('Choose a date in that range.')) }}
 from period

@@ -1,4 +1,7 @@
-"""The gap statistic: how much tighter K-means gets on the data than on reference tables without groups."""
+"""The gap statistic: how much tighter K-means gets on the data than on reference tables without groups.
+
+It is from Tibshirani, Walther and Hastie (2001). The uniform reference is theirs; the other two keep more of the data.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial

@@ -1,4 +1,7 @@
-"""Do the segments come back when K-means is refitted on part of the rows?"""
+"""Do the segments come back when K-means is refitted on part of the rows?
+
+The measure is each segment's mean Jaccard overlap with its best match, as in Hennig (2007).
+"""
 
 from functools import partial
 

@@ -18,8 +18,8 @@ class Components(NamedTuple):
     weights: np.ndarray
     means: np.ndarray
     covariances: np.ndarray
-    roots: np.ndarray
-    """Upper triangular; `root @ root.T` is the precision."""
+    precisions_cholesky: np.ndarray
+    """Upper triangular; each times its transpose is the precision matrix."""
 
 
 def fit_mixture(scaled: np.ndarray, k: int, starts: int, variance_floor: float, seed: int) -> GaussianMixture:
@@ -33,7 +33,7 @@ def fit_mixture(scaled: np.ndarray, k: int, starts: int, variance_floor: float, 
 
     mixture = GaussianMixture(k, n_init=starts, reg_covar=variance_floor, random_state=seed)
     mixture.weights_, mixture.means_, mixture.covariances_, mixture.precisions_cholesky_ = best
-    mixture.precisions_ = best.roots @ best.roots.mT
+    mixture.precisions_ = best.precisions_cholesky @ best.precisions_cholesky.mT
     mixture.lower_bound_, mixture.converged_, mixture.n_features_in_ = lower_bound, converged, scaled.shape[1]
     return mixture
 
@@ -67,10 +67,12 @@ def _maximise(sums: np.ndarray, upper: tuple[np.ndarray, ...], floor: float) -> 
 
 def _coefficients(components: Components, upper: tuple[np.ndarray, ...]) -> np.ndarray:
     """Per component, what each product adds to the log of its weight times its density."""
-    weights, means, _, roots = components
-    whitening = np.concatenate([roots, -means[:, None, :] @ roots], axis=1)
+    weights, means, _, precisions_cholesky = components
+    whitening = np.concatenate([precisions_cholesky, -means[:, None, :] @ precisions_cholesky], axis=1)
     # A product of two different values stands once in `products`, but twice in the quadratic form.
     coefficients = (whitening @ whitening.mT)[:, *upper] * np.where(upper[0] == upper[1], -0.5, -1)
-    log_scale = np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1) - means.shape[1] / 2 * np.log(2 * np.pi)
+    log_scale = np.log(np.diagonal(precisions_cholesky, axis1=1, axis2=2)).sum(axis=1) - means.shape[1] / 2 * np.log(
+        2 * np.pi
+    )
     coefficients[:, -1] += np.log(weights) + log_scale
     return coefficients

@@ -157,6 +157,18 @@ def prune(home: HomeOption = None) -> None:
     prune(Home.locate(home))
 
 
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def dbt(
+    context: typer.Context,
+    extract: Annotated[str | None, typer.Option(help="A built extract's name. Default: the current one.")] = None,
+    home: HomeOption = None,
+) -> None:
+    """Run dbt on the project and a built extract, as in `berka dbt docs generate`."""
+    from orchestration.cli.dbt import run_dbt
+
+    raise typer.Exit(run_dbt(Home.locate(home), extract, context.args))
+
+
 @app.command()
 def score(
     table: Annotated[Path, typer.Argument(metavar="FEATURES", help="CSV, Parquet or xlsx with the model's features.")],

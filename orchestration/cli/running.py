@@ -1,10 +1,8 @@
 """The commands that run a Dagster job: run, demo, features and promote."""
 
-import io
 import shlex
 import shutil
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,17 +10,16 @@ from orchestration.cli.output import check_target, write_table
 from orchestration.cli.status import print_release
 from orchestration.cli.terminal import note, open_home, progress, say
 from orchestration.config.settings import load_settings
-from orchestration.defs.job_names import FEATURES, PUBLISH, REMODEL
-from orchestration.errors import DataError, UsageError
+from orchestration.defs.names import AUTOMATIC_TAG, FEATURES, PROMOTE, PUBLISH
+from orchestration.errors import DataError, HomeError, UsageError
 from orchestration.extracts.extract import Extract, from_argument, parse_cut
-from orchestration.extracts.landing import sweep
+from orchestration.extracts.landing import scan
+from orchestration.extracts.source import source_of_files
 from orchestration.home import Home
-from orchestration.home.fingerprint import Fingerprint
 from orchestration.home.lock import locked
-from orchestration.home.record import Record
 from orchestration.home.releases.lineage import current_release, require_release
 from orchestration.home.releases.release import Release
-from orchestration.warehouse import project
+from orchestration.warehouse import process
 from orchestration.workers import check_cluster, start_early
 
 if TYPE_CHECKING:
@@ -41,14 +38,14 @@ def run(home: Home, argument: str | None, as_of: str | None, scheduler: str = ""
             raise UsageError(f"{option.split()[0]} needs the extract that it is for: berka run EXTRACT {option}.")
         _run_landing(home, config["refit"], scheduler)
         return
-    extract, settings = _open(home, argument, as_of), load_settings(home.settings_file)
+    extract = _open(home, argument, as_of)
     with locked(home, note):
         release = current_release(home)
-    fingerprint = Fingerprint.of(extract.key, extract.hashes(Record(home), settings), settings)
+    fingerprint = source_of_files(home, extract.key).fingerprint
     if release and not config.get("refit") and fingerprint.is_published_in(release):
         say(f"Nothing to do: {extract.key} is unchanged, as are the settings, and release {release.id} already has it.")
         return
-    _publish(home, PUBLISH, extract.key, scheduler, **config)
+    _publish(home, PUBLISH, extract.key, scheduler, {}, **config)
 
 
 def demo(home: Home) -> None:
@@ -73,7 +70,7 @@ def demo(home: Home) -> None:
 def features(home: Home, argument: str, as_of: str | None, output: Path) -> None:
     extract = _open(home, argument, as_of)
     check_target(home, output)
-    _execute(home, FEATURES, extract.key)
+    _execute(home, FEATURES, extract.key, {}, {})
     from orchestration.warehouse.gold import read_gold
 
     with locked(home, note):
@@ -83,9 +80,11 @@ def features(home: Home, argument: str, as_of: str | None, output: Path) -> None
 
 
 def promote(home: Home, scheduler: str) -> None:
-    release = require_release(home)
+    require_release(home)
     open_home(home)
-    _publish(home, REMODEL, release.extract, refit=True, from_release=True, scheduler=scheduler)
+    with locked(home, note):
+        key = require_release(home).extract
+    _publish(home, PROMOTE, key, scheduler)
 
 
 def _open(home: Home, argument: str, as_of: str | None) -> Extract:
@@ -99,7 +98,7 @@ def _open(home: Home, argument: str, as_of: str | None) -> Extract:
 def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
     open_home(home)
     with locked(home, note):
-        found = sweep(home, load_settings(home.settings_file), patient=False)
+        found = scan(home, load_settings(home.settings_file), patient=False)
     for reason in found.waiting:
         note(reason)
     if refit and len(found.due) != 1:
@@ -110,24 +109,26 @@ def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
         hint = "`berka status` shows what became of each" if found.names else "Put a folder or a zip there"
         say(f"Nothing to do: there is no new extract in {home.landing}. {hint}.")
     failed = []
-    for extract in found.due:
+    for extract, fingerprint in found.due:
         try:
-            _publish(home, PUBLISH, extract.key, refit=refit, scheduler=scheduler)
-        except DataError as error:
+            _publish(home, PUBLISH, extract.key, scheduler, {AUTOMATIC_TAG: fingerprint.digest}, refit=refit)
+        except (DataError, HomeError) as error:
             note(f"{error}\n")
             failed.append(extract.key)
     if failed:
         raise DataError(f"{len(failed)} of {len(found.due)} extracts failed: {', '.join(failed)}.")
 
 
-def _publish(home: Home, job: str, key: str, scheduler: str, **config: bool) -> None:
+def _publish(
+    home: Home, job: str, key: str, scheduler: str, tags: dict[str, str] | None = None, **options: bool
+) -> None:
     resources = load_settings(home.settings_file).resources
     if address := scheduler or resources.scheduler:
         check_cluster(address)
     else:
         start_early(resources)
-    result = _execute(home, job, key, scheduler=scheduler, **config)
-    said = result.asset_materializations_for_node("release")[0].metadata
+    result = _execute(home, job, key, {"scheduler": scheduler, **options}, tags or {})
+    said = result.asset_materializations_for_node("publish_the_release")[0].metadata
     release = require_release(home, str(said["release_id"].value))
     if said["outcome"].value == "unchanged":
         say(f"Nothing differs from release {release.id}, so there is no new one.")
@@ -137,17 +138,23 @@ def _publish(home: Home, job: str, key: str, scheduler: str, **config: bool) -> 
         _print_outcome(home, release)
 
 
-def _execute(home: Home, job: str, key: str, **config: object) -> "dg.ExecuteInProcessResult":
-    if job != REMODEL:
-        project.start_early()
-    # dagster-dbt copies dbt's log to stdout, which is for results.
-    with progress(key) as show, redirect_stdout(io.StringIO()):
-        from orchestration.defs import pipeline
+def _execute(home: Home, job: str, key: str, options: dict, tags: dict[str, str]) -> "dg.ExecuteInProcessResult":
+    if job != PROMOTE:
+        process.start_early()
+    with progress(key) as show:
+        from orchestration.definitions import build_definitions
+        from orchestration.defs.execution import execute
+        from orchestration.defs.failures import failures
         from orchestration.defs.instance import open_instance
 
         with open_instance(home) as instance:
-            result = pipeline.execute(pipeline.build_definitions(home, show), instance, job, key, **config)
-    if errors := pipeline.failures(result):
+            definition = build_definitions(home.path).resolve_job_def(job)
+            result = execute(definition, instance, home, key, options, tags, show)
+    errors = list(failures(result.all_events, result.run_id).values())
+    if not result.success and (not errors or any(isinstance(error, KeyboardInterrupt) for error in errors)):
+        note(f"The run of {key} was interrupted. `berka status` shows the current release.")
+        raise KeyboardInterrupt
+    if errors:
         raise type(errors[0])(
             "\n\n".join([*dict.fromkeys(map(str, errors)), f"Stopped: nothing was published from {key}."])
         )

@@ -10,6 +10,14 @@ from contextlib import contextmanager
 from orchestration.home import Home
 from orchestration.home.releases.release import Release
 
+# A run words its advice for the UI, where its messages are also shown. These are the same options as flags.
+FLAGS = {
+    "refit: true in the launchpad": "--refit",
+    "accept_changes: true in the launchpad": "--accept-changes",
+    "to: RELEASE in the launchpad": "--to RELEASE",
+    "the partition NAME@": "--as-of ",
+}
+
 
 def say(text: str = "") -> None:
     print(_printable(text))
@@ -20,7 +28,9 @@ def note(text: str) -> None:
 
 
 def _printable(text: str) -> str:
-    """A control character in someone's data must not steer the terminal, so it is spelled out."""
+    """With flags for options, and with control characters spelled out, so that data cannot steer the terminal."""
+    for in_the_ui, flag in FLAGS.items():
+        text = text.replace(in_the_ui, flag)
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs") and c != "\n" else c for c in text)
 
 
@@ -33,15 +43,19 @@ def paragraph(text: str) -> None:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Columns of numbers line up on the right."""
-    cells = [[_cell(name) for name in header], *([_cell(value) for value in row] for row in rows)]
-    columns = list(zip(*cells, strict=True))
-    widths = [max(map(len, column)) for column in columns]
-    numeric = [all(not cell.strip("-+0123456789.,%e") or cell == "NULL" for cell in column[1:]) for column in columns]
-    for line in [cells[0], ["-" * width for width in widths], *cells[1:]]:
-        print(
-            "  ".join(c.rjust(w) if n else c.ljust(w) for c, w, n in zip(line, widths, numeric, strict=True)).rstrip()
-        )
+    """Columns of numbers line up on the right. A line is never wrapped, so that each row can be searched for."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    cells = [[_cell(value) for value in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, name in enumerate(header):
+        is_numeric = all(not row[position].strip("-+0123456789.,%e") or row[position] == "NULL" for row in cells)
+        table.add_column(_cell(name), justify="right" if is_numeric else "left")
+    for row in cells:
+        table.add_row(*row)
+    Console(width=sys.maxsize, markup=False, emoji=False, highlight=False).print(table)
 
 
 def standing(is_distinct_group: bool, group_id: int | None, stability: str | None) -> str:

@@ -7,11 +7,10 @@ import sys
 
 from orchestration.cli.terminal import note, open_home
 from orchestration.config.settings import load_settings
-from orchestration.defs.automation import automation
-from orchestration.defs.instance import instance_folder, open_instance
+from orchestration.definitions import build_definitions
+from orchestration.defs.instance import fail_dead_runs, instance_folder, open_instance
 from orchestration.errors import UsageError
 from orchestration.home import Home
-from orchestration.warehouse import project
 
 HOST = "127.0.0.1"
 
@@ -25,16 +24,17 @@ def serve(home: Home, port: int) -> None:
         ) from None
     open_home(home)
     # Here a mistake in the settings or the dbt project is one sentence. In the UI it would be a broken code location.
-    automation(home, load_settings(home.settings_file).automation)
-    project.parsed()
-    open_instance(home).dispose()
+    load_settings(home.settings_file)
+    build_definitions(home.path)
+    with open_instance(home) as instance:
+        fail_dead_runs(instance, home)
     note(
         f"Starting Dagster at http://{HOST}:{port}. It has no login. Extracts put in {home.landing} run by themselves."
     )
     environment = os.environ | {
         "BERKA_HOME": str(home.path),
         "DAGSTER_HOME": str(instance_folder(home)),
-        # A sweep reads each new extract once, which for large ones takes longer than Dagster's usual minute.
+        # The sensor reads each new extract once, which for large ones takes longer than Dagster's usual minute.
         "DAGSTER_SENSOR_GRPC_TIMEOUT_SECONDS": "1800",
         "DAGSTER_SCHEDULE_GRPC_TIMEOUT_SECONDS": "1800",
         # Its successor, `dg dev`, needs a project checkout, which an installed package does not have.

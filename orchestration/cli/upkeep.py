@@ -15,7 +15,17 @@ def rollback(home: Home, to: str | None) -> None:
     seen = require_release(home)
     with locked(home, note):
         restored = roll_back(home, seen, to)
+        _show_in_dagster(home)
     say(f"Rolled back {seen.id}. The current release is {restored.id}, with model {restored.manifest['model_id']}.")
+
+
+def _show_in_dagster(home: Home) -> None:
+    from orchestration.defs.current_release import show_current_release
+    from orchestration.defs.instance import open_instance
+    from orchestration.defs.resources import HomeResource
+
+    with open_instance(home) as instance:
+        show_current_release(instance, home, HomeResource(path=str(home.path)).asset_key)
 
 
 def prune(home: Home) -> None:

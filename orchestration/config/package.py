@@ -26,9 +26,15 @@ def stream_hash(stream: Any) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def dbt_digest() -> str:
-    folders = [DBT_PROJECT / name for name in ("macros", "models", "seeds", "tests")]
-    return _digest_of([*DBT_PROJECT.glob("*.yml"), *(path for folder in folders for path in folder.rglob("*.*"))])
+def dbt_files(project: Path) -> list[Path]:
+    """The models, tests, macros and seeds of a dbt project, without what editors leave beside them."""
+    files = [path for name in ("macros", "models", "seeds", "tests") for path in (project / name).rglob("*.*")]
+    return sorted(f for f in files if f.is_file() and not any(p.startswith(".") for p in f.relative_to(project).parts))
+
+
+def dbt_digest(own_dbt: Path) -> str:
+    own = [(path.relative_to(own_dbt), file_hash(path)) for path in dbt_files(own_dbt)]
+    return digest(_digest_of([*DBT_PROJECT.glob("*.yml"), *dbt_files(DBT_PROJECT)]), own)
 
 
 def code_digest() -> str:

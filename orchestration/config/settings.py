@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ByteSize, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, ByteSize, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from ml.settings import DriftSettings, EvidenceSettings, FitSettings, NameRule, OutlierSettings, Section
 from orchestration.config import package
@@ -20,6 +20,8 @@ from orchestration.errors import UsageError
 READING = {"input", "tables", "codes", "checks"}
 # Stands for the value in the lines that an error offers. Only the user knows it, so pasted unchanged they do not run.
 FILL_IN = '"?"'
+# The context of a validation in which features may come from the user's own dbt models. A run then checks them.
+ANY_FEATURE = {"features": "any"}
 
 
 def _known_time_zone(name: str) -> str:
@@ -36,8 +38,9 @@ class ModelSettings(FitSettings):
 
     @field_validator("features")
     @classmethod
-    def _features_exist(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        _require_known(names, catalogue(), "feature")
+    def _features_exist(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if info.context is not ANY_FEATURE:
+            _require_known(names, catalogue(), "feature")
         if len(set(names)) < len(names):
             raise ValueError("a feature is listed twice")
         return names
@@ -105,7 +108,7 @@ class AutomationSettings(Section):
     incomplete_seconds: float = Field(
         default=600, ge=0, description="One that lacks a table waits this long, then fails."
     )
-    cron: str = Field(default="0 6 * * *", description="When the schedule makes the same sweep.")
+    cron: str = Field(default="0 6 * * *", description="When the schedule looks at it.")
     timezone: TimeZone = Field(default="UTC", description="The schedule's time zone, such as `Europe/Prague`.")
     fresh_days: int = Field(default=45, ge=2, description="Dagster marks the release stale after this many days.")
 
@@ -168,7 +171,7 @@ class Settings(Section):
     def _references_hold(self) -> Self:
         _check_tables(self.tables)
         _check_codes(self.codes)
-        _check_names(self.names)
+        _check_names(self.names, self.model.features)
         return self
 
 
@@ -177,11 +180,29 @@ def load_settings(path: Path) -> Settings:
         if other.name.lower() in (path.name, f"{path.name}.txt"):  # Notepad adds that ending, and hides it.
             raise UsageError(f"{other} would be ignored. Rename it to {path.name}.")
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {})
+        has_own_models = package.dbt_files(path.with_name("dbt"))
+        return Settings.model_validate(_read_toml(path), context=ANY_FEATURE if has_own_models else None)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     except ValidationError as error:
         raise UsageError(f"{path}: {describe_invalid(error)}") from None
+
+
+def load_automation_settings(path: Path) -> AutomationSettings:
+    """Never fails, so that a mistake in the file cannot take the UI's rollback away. Every run reports the mistake."""
+    try:
+        return AutomationSettings.model_validate(_read_toml(path).get("automation", {}))
+    except ValueError:
+        return AutomationSettings(sensor=False)
+
+
+def stored_settings(saved: dict[str, Any]) -> Settings:
+    """From a release's manifest."""
+    return Settings.model_validate(saved, context=ANY_FEATURE)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
 
 
 def describe_invalid(error: ValidationError) -> str:
@@ -226,8 +247,8 @@ def _check_codes(codes: dict[str, dict[str, str]]) -> None:
                 raise ValueError(f"the code {code!r} has two meanings; case and spaces do not tell codes apart")
 
 
-def _check_names(rules: dict[str, NameRule]) -> None:
-    statistics = [f"median_{name}" for name in catalogue()] + [f"rate_{name}" for name in flags()]
+def _check_names(rules: dict[str, NameRule], features: tuple[str, ...]) -> None:
+    statistics = [f"median_{name}" for name in {*catalogue(), *features}] + [f"rate_{name}" for name in flags()]
     for rule in rules.values():
         _require_known(rule.statistics, statistics, "statistic")
     if len({rule.name for rule in rules.values()}) < len(rules):

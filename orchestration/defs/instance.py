@@ -1,16 +1,14 @@
 """The home's Dagster instance, which the command line and the UI share."""
 
-import os
+import fcntl
 import re
 import shutil
-import socket
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
-import psutil
 from filelock import FileLock
 from platformdirs import user_cache_path
 
@@ -19,9 +17,9 @@ from orchestration.errors import UsageError
 from orchestration.home import Home
 
 PLAIN_PATH = re.compile(r"[\w /.,+@()'&=-]+")
-EXTRACTS = dg.DynamicPartitionsDefinition(name="extracts")
-# Dagster does not copy hidden tags to a re-executed run.
-PROCESS_TAG = ".dagster/berka_process"
+PARTITION_TAG = "dagster/partition"
+# The SHA-256 of dagster.yaml as earlier versions wrote it. A copy that nobody has edited is brought up to date.
+EARLIER_DEFAULTS = {"c95b3ceb9a0a33b285e47b4da6afd7b9f1e2fbbe14b172afea4a7af2252c21e3"}
 UNDER_WAY = [
     dg.DagsterRunStatus.NOT_STARTED,
     dg.DagsterRunStatus.QUEUED,
@@ -35,9 +33,10 @@ def open_instance(home: Home) -> dg.DagsterInstance:
     home.create()
     # Two first runs at once would both create Dagster's tables.
     with FileLock(home.dagster / ".lock"):
-        if not (home.dagster / "dagster.yaml").exists():
+        config = home.dagster / "dagster.yaml"
+        if not config.exists() or package.file_hash(config) in EARLIER_DEFAULTS:
             shutil.copyfile(package.DAGSTER_YAML, home.dagster / "dagster.new")
-            (home.dagster / "dagster.new").replace(home.dagster / "dagster.yaml")
+            (home.dagster / "dagster.new").replace(config)
         return dg.DagsterInstance.from_config(str(instance_folder(home)))
 
 
@@ -66,33 +65,49 @@ def logs_kept_open(home: Home, run_id: str) -> Iterator[None]:
         yield
 
 
-def add_partitions(instance: dg.DagsterInstance, keys: list[str]) -> None:
-    known = set(instance.get_dynamic_partitions(str(EXTRACTS.name)))
+def add_partitions(instance: dg.DagsterInstance, name: str, keys: list[str]) -> None:
+    known = set(instance.get_dynamic_partitions(name))
     if new := [key for key in keys if key not in known]:
-        instance.add_dynamic_partitions(str(EXTRACTS.name), new)
+        instance.add_dynamic_partitions(name, new)
 
 
-def this_process() -> dict[str, str]:
-    """A run's tag. The start time tells the process from a later one with the same number."""
-    return {PROCESS_TAG: f"{socket.gethostname()} {os.getpid()} {psutil.Process().create_time():.0f}"}
+def is_cancelled(instance: dg.DagsterInstance, run_id: str) -> bool:
+    run = instance.get_run_by_id(run_id)
+    return run is not None and run.status in (dg.DagsterRunStatus.CANCELING, dg.DagsterRunStatus.CANCELED)
 
 
-def fail_dead_runs(instance: dg.DagsterInstance) -> None:
-    """A killed run stays STARTED, and would hold up the queue for ever."""
-    for run in instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY)):
-        if (
-            run.status != dg.DagsterRunStatus.QUEUED
-            and PROCESS_TAG in run.tags
-            and not _is_alive(run.tags[PROCESS_TAG])
-        ):
-            instance.report_run_failed(run, "Its process is gone: it was killed, or the machine restarted.")
+@contextmanager
+def marked_alive(home: Home, run_id: str) -> Iterator[None]:
+    """Holds a lock on a file of the run's own. A file whose lock is free belongs to a run that was killed."""
+    home.create()
+    path = home.dagster / "running" / run_id
+    if path.exists() and not _is_abandoned(path):  # The command line has marked it already.
+        yield
+        return
+    draft = path.with_suffix(".new")
+    path.parent.mkdir(exist_ok=True)
+    with draft.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        draft.rename(path)
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
 
 
-def _is_alive(tag: str) -> bool:
-    host, pid, started = tag.rsplit(" ", 2)
+def fail_dead_runs(instance: dg.DagsterInstance, home: Home) -> None:
+    """A killed run stays STARTED, and would hold up the queue for ever. Only this home's runs are judged."""
+    for path in home.dagster.glob("running/*"):
+        if _is_abandoned(path) and (run := instance.get_run_by_id(path.name)):
+            if not run.is_finished:
+                instance.report_run_failed(run, "Its process is gone: it was killed, or the machine restarted.")
+            path.unlink(missing_ok=True)
+
+
+def _is_abandoned(path: Path) -> bool:
     try:
-        process = psutil.Process(int(pid))
-        is_same = host == socket.gethostname() and abs(process.create_time() - float(started)) < 3
-        return is_same and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
+        with path.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (BlockingIOError, FileNotFoundError):
         return False
+    return path.exists()

@@ -1,5 +1,6 @@
 """What a home has already decided about an extract, and so whether it is due without anyone asking for it."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from orchestration.config import package
@@ -21,11 +22,14 @@ class Decisions:
     def __init__(self, home: Home, settings: Settings) -> None:
         self.settings, self.record, self.current = settings, Record(home), current_release(home)
         self.states = {release: state for release, state in states(home).items() if state != NEVER_PUBLISHED}
+        self.today = Fingerprint.of(home, "", {}, settings)
         self.entries, self.locations = self.record.entries(), self.record.locations()
 
+    def fingerprint(self, extract: Extract) -> Fingerprint:
+        return replace(self.today, files=files_digest(extract.key, extract.hashes(self.record, self.settings)))
+
     def is_due(self, extract: Extract) -> bool:
-        hashes = extract.hashes(self.record, self.settings)
-        fingerprint = Fingerprint.of(extract.key, hashes, self.settings)
+        hashes, fingerprint = extract.hashes(self.record, self.settings), self.fingerprint(extract)
         if fingerprint.is_published_in(self.current) or self._is_rejected(extract, attempt_digest(fingerprint, hashes)):
             return False
         files = {fingerprint.files, *self._as_version_0_1_knew_it(extract)}

@@ -14,52 +14,56 @@ from orchestration.extracts.decisions import Decisions
 from orchestration.extracts.extract import Extract, register
 from orchestration.extracts.find import find_files, is_litter
 from orchestration.home import Home
+from orchestration.home.fingerprint import Fingerprint
 from orchestration.home.record import Record
 
 
 @dataclass
-class Sweep:
+class Scan:
     names: list[str] = field(default_factory=list)
     """Every extract in the landing area."""
-    due: list[Extract] = field(default_factory=list)
+    due: list[tuple[Extract, Fingerprint]] = field(default_factory=list)
     """Oldest first."""
     waiting: list[str] = field(default_factory=list)
     """A sentence for each extract that is not ready."""
 
 
-def sweep(home: Home, settings: Settings, patient: bool) -> Sweep:
+def landed(home: Home) -> list[Path]:
+    paths = sorted(path for path in home.landing.glob("*") if not is_litter(path.name))
+    return [path for path in paths if path.is_dir() or path.suffix.lower() == ".zip"]
+
+
+def scan(home: Home, settings: Settings, patient: bool) -> Scan:
     """With `patient`, extracts that may still be arriving are left for later."""
-    record, result = Record(home), Sweep()
+    record, result = Record(home), Scan()
     known, decisions = record.locations(), Decisions(home, settings)
-    for path in sorted(home.landing.iterdir()):
-        if is_litter(path.name) or not (path.is_dir() or path.suffix.lower() == ".zip"):
-            continue
+    for path in landed(home):
         try:
             extract = register(home, path, known=known)
             result.names.append(extract.name)
             if patient and _quiet_seconds(path) < settings.automation.settle_seconds:
                 result.waiting.append(f"{extract.name} is still changing.")
             elif decisions.is_due(extract):
-                _queue(result, extract, settings, patient)
+                if patient and (lacks := _still_arriving(extract, settings)):
+                    result.waiting.append(f"{extract.name} still lacks {lacks}.")
+                else:
+                    result.due.append((extract, decisions.fingerprint(extract)))
         except OSError as error:
             result.waiting.append(f"{path.name} cannot be read: {error.strerror}.")
         except UsageError as error:
             result.waiting.append(str(error))
     if len(result.due) > 1:
-        result.due.sort(key=lambda extract: (_last_date(extract, record, settings), _changed(extract.path, "st_mtime")))
+        result.due.sort(key=lambda due: (as_of_date(due[0], record, settings), _changed(due[0].path, "st_mtime")))
     return result
 
 
-def _queue(result: Sweep, extract: Extract, settings: Settings, patient: bool) -> None:
+def _still_arriving(extract: Extract, settings: Settings) -> str:
+    """What it lacks. After long enough it is not arriving but incomplete, and a failed run is the way to say so."""
+    if _quiet_seconds(extract.path) >= settings.automation.incomplete_seconds:
+        return ""
     if extract.path.is_dir():
-        lacks = ", ".join(find_files(extract.path, settings).missing)
-    else:
-        lacks = "" if zipfile.is_zipfile(extract.path) else "the end of its zip"
-    # After long enough it is not arriving but incomplete, and a failed run is the way to say so.
-    if lacks and patient and _quiet_seconds(extract.path) < settings.automation.incomplete_seconds:
-        result.waiting.append(f"{extract.name} still lacks {lacks}.")
-    else:
-        result.due.append(extract)
+        return ", ".join(find_files(extract.path, settings).missing)
+    return "" if zipfile.is_zipfile(extract.path) else "the end of its zip"
 
 
 def _quiet_seconds(path: Path) -> float:
@@ -70,15 +74,17 @@ def _changed(path: Path, clock: str) -> float:
     return max(getattr(each.stat(), clock) for each in (list(path.rglob("*")) or [path]))
 
 
-def _last_date(extract: Extract, record: Record, settings: Settings) -> str:
+def as_of_date(extract: Extract, record: Record, settings: Settings) -> str:
     """Neither names nor file times tell reliably which extract is older; the last transaction does."""
+    if extract.cut:
+        return str(extract.cut)
     signature = package.digest(extract.hashes(record, settings), settings.reading_digest)
     return record.memo(f"last date {extract.name}", signature, lambda: _read_last_date(extract, settings))
 
 
 def _read_last_date(extract: Extract, settings: Settings) -> str:
     """Empty for an extract that cannot be read. Its run will say why."""
-    import pyarrow as pa  # Most sweeps find nothing new, and are quicker without these.
+    import pyarrow as pa  # Most scans find nothing new, and are quicker without these.
     from pyarrow import csv
 
     from orchestration.extracts.load import read_table

@@ -10,12 +10,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from orchestration import sql
+from orchestration.config import package
 from orchestration.config.settings import FILL_IN, Settings, TableSettings
 from orchestration.config.tables import Table, described_tables
-from orchestration.errors import DataError
-from orchestration.extracts.find import Found
+from orchestration.errors import DataError, UsageError
+from orchestration.extracts.extract import from_key
+from orchestration.extracts.find import Found, find_files
 from orchestration.extracts.headers import Columns
-from orchestration.home.work import DATABASE
+from orchestration.extracts.source import Source
+from orchestration.home import Home, work
 from orchestration.readers.archives import File
 from orchestration.readers.rows import is_typed, open_rows
 
@@ -36,20 +39,41 @@ class Loaded:
     timezone: str | None
 
 
-def load_extract(found: Found, settings: Settings, cut: date | None, work: Path) -> list[Loaded]:
+def load_source(home: Home, source: Source) -> list[Loaded]:
+    """Into the extract's work folder, which is emptied first."""
+    extract = from_key(home, source.key)
+    found, folder = find_files(extract.path, source.settings), work.claim(home, source.key)
+    if home.demo_marker.exists() and not found.is_synthetic:
+        raise UsageError(f"{home.path} is the demo's home. Give real data a home of its own.")
+    work.clear(folder)
+    loaded = load_extract(found, source.settings, extract.cut, folder)
+    (folder / work.LOADED).write_text(_loaded_mark(source, folder))
+    return loaded
+
+
+def is_loaded(folder: Path, source: Source) -> bool:
+    """Whether a work folder holds these very files, read with these settings."""
+    return (folder / work.LOADED).exists() and (folder / work.LOADED).read_text() == _loaded_mark(source, folder)
+
+
+def _loaded_mark(source: Source, folder: Path) -> str:
+    return package.digest(source.fingerprint.features_digest, folder)  # Bronze's views hold the folder's path.
+
+
+def load_extract(found: Found, settings: Settings, cut: date | None, folder: Path) -> list[Loaded]:
     """Raises one `DataError` with the problems of all files."""
-    (work / "raw").mkdir(parents=True)
+    (folder / "raw").mkdir(parents=True)
     problems, loaded = found.problems(), []
     for table in described_tables().values():
         files = found.files.get(table.name, [])
         try:
             file = files[0] if len(files) == 1 else None
-            loaded.append(_copy(table, file, settings.table(table.name), work / f"raw/{table.name}.parquet"))
+            loaded.append(_copy(table, file, settings.table(table.name), folder / f"raw/{table.name}.parquet"))
         except DataError as error:
             problems.append(str(error))
     if problems:
         raise DataError("\n\n".join(problems))
-    _describe(work, loaded, settings, cut)
+    _describe(folder, loaded, settings, cut)
     return loaded
 
 
@@ -94,8 +118,8 @@ def _copy(table: Table, file: File | None, settings: TableSettings, target: Path
     )
 
 
-def _describe(work: Path, loaded: list[Loaded], settings: Settings, cut: date | None) -> None:
-    with sql.connect(work / DATABASE) as db:
+def _describe(folder: Path, loaded: list[Loaded], settings: Settings, cut: date | None) -> None:
+    with sql.connect(folder / work.DATABASE) as db:
         db.execute("""
             begin;
             create schema raw;
@@ -107,7 +131,7 @@ def _describe(work: Path, loaded: list[Loaded], settings: Settings, cut: date | 
             create table raw.options (cut_date date, incomplete_share double, silent_share double, memory_bytes bigint);
         """)
         for table in loaded:
-            source = sql.parquet(work / f"raw/{table.table_name}.parquet")
+            source = sql.parquet(folder / f"raw/{table.table_name}.parquet")
             db.execute(f"create view raw.{sql.name(table.table_name)} as from {source}")
             db.execute("insert into raw.files values (?, ?, ?, ?, ?, ?, ?)", list(asdict(table).values()))
         for field, meanings in settings.codes.items():

@@ -1,11 +1,12 @@
 """What a release is made from. Two runs with the same fingerprint and the same model publish the same tables."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Self
 
 from orchestration.config import package
-from orchestration.config.settings import Settings
+from orchestration.config.settings import Settings, stored_settings
+from orchestration.home.paths import Home
 from orchestration.home.releases.release import Release
 
 
@@ -21,16 +22,20 @@ class Fingerprint:
     code: str
 
     @classmethod
-    def of(cls, key: str, hashes: Mapping[str, str], settings: Settings) -> Self:
-        files = files_digest(key, hashes)
-        return cls(files, settings.reading_digest, package.dbt_digest(), settings.model_digest, package.code_digest())
+    def of(cls, home: Home, key: str, hashes: Mapping[str, str], settings: Settings) -> Self:
+        sql, code = package.dbt_digest(home.own_dbt), package.code_digest()
+        return cls(files_digest(key, hashes), settings.reading_digest, sql, settings.model_digest, code)
 
     @classmethod
     def of_release(cls, release: Release) -> Self:
         """Of its extract. Version 0.1 did not record the code apart."""
-        extract, settings = release.manifest["extract"], Settings.model_validate(release.manifest["settings"])
-        made = cls.of(extract["key"], extract["hashes"], settings)
-        return replace(made, sql=extract.get("sql", ""), code=extract.get("code", ""))
+        extract, settings = release.manifest["extract"], stored_settings(release.manifest["settings"])
+        files, sql, code = (
+            files_digest(extract["key"], extract["hashes"]),
+            extract.get("sql", ""),
+            extract.get("code", ""),
+        )
+        return cls(files, settings.reading_digest, sql, settings.model_digest, code)
 
     @property
     def digest(self) -> str:

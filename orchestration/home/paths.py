@@ -58,6 +58,11 @@ class Home:
         return self.path / "berka.toml"
 
     @property
+    def own_dbt(self) -> Path:
+        """The user's dbt models and tests."""
+        return self.path / "dbt"
+
+    @property
     def record(self) -> Path:
         return self.path / "record.sqlite"
 

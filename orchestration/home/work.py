@@ -9,6 +9,8 @@ from orchestration.home.paths import Home
 
 MARKER = ".made-by-berka"
 DATABASE = "work.duckdb"
+# Says which files were loaded. Without it, nothing in the folder is built upon.
+LOADED = "raw/fingerprint"
 CONTENTS = ("raw", "dbt", "steps", "stamps.json", DATABASE, f"{DATABASE}.wal", f"{DATABASE}.tmp")
 
 

@@ -13,7 +13,11 @@ from ml.assess import Assessment
 from ml.evidence.gather import Sample
 from ml.segmentation import components, preprocessing
 from ml.settings import DriftSettings, EvidenceSettings, FitSettings
-from orchestration.config.features import Feature, in_words
+from orchestration.config.features import Feature, catalogue, in_words
+from orchestration.config.settings import Settings
+from orchestration.home.releases.models import NamedModel
+from orchestration.segments.accounts import Accounts
+from orchestration.segments.tables import evidence_sample
 
 # Okabe and Ito's colours, then four of Paul Tol's: both sets were chosen for colour-blind readers.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255", "#44AA99"]
@@ -75,6 +79,25 @@ class Subject:
 
 def plain_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def of_release(
+    accounts: Accounts, named: NamedModel, settings: Settings, tables: Mapping[str, pd.DataFrame]
+) -> Subject:
+    sample, model = evidence_sample(accounts, named), named.model
+    own = [name for name in accounts.features if name not in catalogue()]
+    return Subject(
+        title="Account segments",
+        noun="accounts",
+        tables=tables,
+        sample=sample,
+        centres=model.centres,
+        plane=components.plane(model.pca, sample.scaled),
+        tsne=components.tsne(sample.scaled, settings.model) if settings.model.tsne else None,
+        features=catalogue() | {name: Feature(accounts.own_tables.describe(name), name) for name in own},
+        evidence=settings.evidence,
+        drift=settings.drift,
+    )
 
 
 def of_assessment(result: Assessment, file_name: str) -> Subject:

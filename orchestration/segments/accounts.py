@@ -1,6 +1,6 @@
 """The accounts of one extract, and which of them can be segmented."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from ml.segmentation.preprocessing import evidence_rows, training_rows
 from orchestration.config.settings import ModelSettings
+from orchestration.segments.own_tables import OwnTables
 
 # Up to this age, accounts differ from the others by age alone.
 YOUNG_MONTHS = 12
@@ -22,6 +23,7 @@ class Accounts:
     as_of: date
     is_synthetic: bool
     settings: ModelSettings
+    own_tables: OwnTables = field(default_factory=OwnTables)
 
     @cached_property
     def unsegmented_reasons(self) -> pd.Series:

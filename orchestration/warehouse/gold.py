@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from orchestration import sql
 from orchestration.home.releases.frames import to_frame
@@ -10,5 +11,9 @@ from orchestration.home.work import DATABASE
 
 
 def read_gold(work: Path, name: str) -> pd.DataFrame:
+    return to_frame(read_gold_arrow(work, name, order="1"))
+
+
+def read_gold_arrow(work: Path, name: str, order: str = "all") -> pa.Table:
     with sql.connect(work / DATABASE, read_only=True) as db:
-        return to_frame(db.sql(f"from gold.{name} order by 1").to_arrow_table())
+        return db.sql(f"from gold.{sql.name(name)} order by {order}").to_arrow_table()

@@ -1,73 +1,128 @@
-"""The dbt project, parsed once per version and cached outside the package."""
+"""A home's dbt project: ours together with the user's own models, put together and parsed once in the user's cache."""
 
 import json
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from subprocess import PIPE, STDOUT
+from typing import Any
 
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from orchestration.config import package
+from orchestration.config.descriptions import GoldTable, gold_tables
+from orchestration.config.features import gold_models
 from orchestration.errors import UsageError
+from orchestration.home import Home
+from orchestration.warehouse.process import start_dbt
 
-PARSE_FILES = ("manifest.json", "partial_parse.msgpack")
-
-
-_waiting: list[subprocess.Popen[bytes]] = []
-
-
-def start_early() -> None:
-    """Let dbt do its imports while this process does its own."""
-    if not _waiting:
-        _waiting.append(_spawn())
+PARSE_FILES = ("partial_parse.msgpack", "manifest.json")
 
 
-def start(verb: str, work: Path, target: Path, *options: str) -> subprocess.Popen[bytes]:
-    """Runs the dbt of this interpreter, whatever is on PATH, in the folder `work`."""
-    process, project = _waiting.pop() if _waiting else _spawn(), package.DBT_PROJECT
-    places = ["--project-dir", project, "--profiles-dir", project, "--target-path", target, "--log-path", target]
-    assert process.stdin
-    process.stdin.write(json.dumps([work, verb, *places, *options], default=str).encode() + b"\n")
-    process.stdin.flush()
-    return process
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    digest: str
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        manifest = json.loads((self.folder / "manifest.json").read_bytes())
+        for node in manifest["nodes"].values():
+            if node["resource_type"] == "test":
+                _prepare_test(node, manifest)
+        return manifest
+
+    @property
+    def tables(self) -> dict[str, dict]:
+        """The models and seeds that are built as a table or a view."""
+        return {id_: node for id_, node in self.manifest["nodes"].items() if _is_table(node)}
+
+    @property
+    def tests(self) -> dict[str, dict]:
+        return {id_: node for id_, node in self.manifest["nodes"].items() if node["resource_type"] == "test"}
+
+    @property
+    def own_gold(self) -> dict[str, GoldTable]:
+        """The user's gold tables, by their names in the database."""
+        own = [node for node in self.tables.values() if node["schema"] == "gold" and node["name"] not in gold_models()]
+        return {
+            node["alias"]: GoldTable(node["description"], [], {n: c["description"] for n, c in node["columns"].items()})
+            for node in own
+        }
+
+    def options(self, work: Path) -> dict[str, Path]:
+        """Where dbt reads and writes when it runs on a work folder. The saved parse lets it skip parsing."""
+        target = work / "dbt"
+        target.mkdir(exist_ok=True)
+        if (self.folder / PARSE_FILES[0]).exists():
+            shutil.copy(self.folder / PARSE_FILES[0], target)
+        return {"project-dir": self.folder, "profiles-dir": self.folder, "target-path": target, "log-path": target}
+
+    @contextmanager
+    def running(self, work: Path, verb: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+        places = [f"--{name}={path}" for name, path in self.options(work).items()]
+        with start_dbt(work, [verb, *places, *arguments]) as process:
+            try:
+                yield process
+            finally:
+                process.kill()  # After an interruption it would go on, and hold the work database.
 
 
-def _spawn() -> subprocess.Popen[bytes]:
-    # Variables meant for the user's own dbt projects, such as DBT_TARGET, must not steer this one.
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
-    command = [sys.executable, "-P", "-u", "-m", "orchestration.warehouse.process", str(os.getpid())]
-    return subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, env=inherited | {"DO_NOT_TRACK": "1"})
+def prepare_project(home: Home) -> Project:
+    digest = package.dbt_digest(home.own_dbt)
+    key = package.digest(digest, version("dbt-core"), version("dbt-duckdb"), package.HERE)
+    project = Project(user_cache_path("berka-pipeline", ensure_exists=True) / f"project-{key}", digest)
+    if not (project.folder / "manifest.json").exists():
+        with FileLock(project.folder.with_suffix(".lock")):
+            if not (project.folder / "manifest.json").exists():
+                _assemble(project.folder, home.own_dbt)
+                _parse(project, home)
+    if taken := sorted(project.own_gold.keys() & gold_tables().keys()):
+        raise UsageError(f"{home.own_dbt} has a gold model {taken[0]}, which is one of berka's tables. Rename it.")
+    return project
 
 
-def parsed() -> Path:
-    """A folder with the manifest, and with the file that lets `dbt build` skip parsing."""
-    return _parse(package.digest(package.DBT_PROJECT, package.dbt_digest(), version("dbt-core"), version("dbt-duckdb")))
+def _assemble(folder: Path, own: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)  # What a parse that failed has left.
+    ours = [*package.DBT_PROJECT.glob("*.yml"), *package.dbt_files(package.DBT_PROJECT)]
+    for root, files in ((package.DBT_PROJECT, ours), (own, package.dbt_files(own))):
+        for file in files:
+            copy = folder / file.relative_to(root)
+            if copy.exists():
+                raise UsageError(f"{file} has the name of one of berka's own files. Rename it.")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
 
 
-@cache
-def _parse(key: str) -> Path:
-    folder = user_cache_path("berka-pipeline", ensure_exists=True) / f"dbt-{key}"
-    if all((folder / name).exists() for name in PARSE_FILES):
-        return folder
-    folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        process = start("parse", Path(scratch), Path(scratch), "--no-use-colors", "--quiet")
-        said = process.communicate()[0].decode()
+def _parse(project: Project, home: Home) -> None:
+    with tempfile.TemporaryDirectory(dir=project.folder) as scratch:
+        with project.running(Path(scratch), "parse", "--no-use-colors", "--quiet") as process:
+            said = process.communicate()[0].decode()
         if process.returncode:
-            raise UsageError(f"The dbt project in {package.DBT_PROJECT} does not parse:\n{said}")
+            raise UsageError(f"The dbt project, with the files in {home.own_dbt}, does not parse:\n{said}")
         for name in PARSE_FILES:
-            Path(scratch, name).replace(folder / name)
-    return folder
+            Path(scratch, "dbt", name).replace(project.folder / name)
 
 
-def prepare_target(work: Path) -> Path:
-    target = work / "dbt"
-    target.mkdir(parents=True, exist_ok=True)
-    shutil.copy(parsed() / "partial_parse.msgpack", target)
-    return target
+def _is_table(node: dict) -> bool:
+    return node["resource_type"] in ("model", "seed") and node["config"]["materialized"] != "ephemeral"
+
+
+def _prepare_test(test: dict, manifest: dict) -> None:
+    """dagster-dbt makes a test a check only if it belongs to one table, and reads its description from `meta`."""
+    nodes = manifest["nodes"]
+    if not (test["config"]["meta"].get("dagster") or _is_table(nodes.get(test.get("attached_node")) or test)):
+        parents = [nodes[id_] for id_ in test["depends_on"]["nodes"] if id_ in nodes and _is_table(nodes[id_])]
+        owner = parents[0]["name"] if parents else "customer_behavior_features"
+        test["config"]["meta"]["dagster"] = {"ref": {"name": owner}}
+    generic = (test.get("test_metadata") or {}).get("name")
+    general = manifest["macros"].get(f"macro.berka.test_{generic}", {}).get("description")
+    own = {"unique": "No value of {} is repeated.", "not_null": "No value of {} is missing."}.get(generic or "")
+    described = test["description"] or general or (own and own.format(test["column_name"]))
+    test["meta"] = {"description": described or None, **test["meta"]}

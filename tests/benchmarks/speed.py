@@ -8,7 +8,6 @@ The recipe is yardstick.py in $BERKA_REFERENCE. Without it there are times, but 
 import json
 import os
 import shutil
-import socket
 import statistics
 import sys
 import tempfile
@@ -19,17 +18,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from orchestration.defs.assets.step import STEPS
+from orchestration.definitions import build_definitions
 from orchestration.defs.automation import requests
 from orchestration.defs.instance import open_instance
-from orchestration.defs.pipeline import build_definitions
+from orchestration.defs.resources import HomeResource
 from orchestration.home import Home
 from tests.benchmarks.measure import measure, median_of
-from tests.support import BERKA, background, free_port, last_run_log, wait_until
+from tests.support import BERKA, background, free_port, is_listening, last_run_log, wait_until
 
 ACCOUNTS = {"small": 4_500, "medium": 45_000, "large": 450_000}
 SEED = 2027
-MODELLING = ("modelling", "evidence", "segments")
+OTHER_STEPS = ("read_the_files", "build_berka_dbt", "render_the_report", "publish_the_release")
 YARDSTICK = Path(os.environ.get("BERKA_REFERENCE", "not set"), "yardstick.py")
 
 
@@ -45,13 +44,13 @@ def say(work, seconds, gigabytes=None, against=None, most=None):
 
 
 def stages(home):
-    """Seconds per group of assets in the home's last run, Dagster's bookkeeping for each step included."""
+    """Seconds per stage in the home's last run, Dagster's bookkeeping for each step included."""
     seconds = Counter()
     for event in (entry.dagster_event for entry in last_run_log(home) if entry.dagster_event):
         if event.is_step_success:
-            name = event.step_key.removeprefix("gold__")
-            group = STEPS[name].group if name in STEPS and name != "report" else name
-            seconds[group] += event.event_specific_data.duration_ms / 1000
+            seconds[event.step_key if event.step_key in OTHER_STEPS else "modelling and evidence"] += (
+                event.event_specific_data.duration_ms / 1000
+            )
     return seconds
 
 
@@ -87,7 +86,7 @@ def whole_run(folder, size, earlier):
         say(f"  {name}", seconds)
     say(
         "all modelling and evidence",
-        sum(steps[g] for g in MODELLING),
+        steps["modelling and evidence"],
         None,
         ("yardstick", recipe),
         0.25 if size == "small" else None,
@@ -146,15 +145,15 @@ def automation(folder, extract):
     home, port = Home(folder / "landing-home"), free_port()
     start = time.perf_counter()
     with background(BERKA, "ui", "--port", port, "--home", home.path):
-        wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0, "the UI")
+        wait_until(lambda: is_listening(port), "the UI")
         say("berka ui, until it answers", time.perf_counter() - start)
     home.settings_file.write_text("automation.settle_seconds = 0")
     for number in range(100):
         shutil.copytree(extract, home.landing / f"extract-{number}", copy_function=os.link)
     with open_instance(home) as instance:
-        for label in ("sweep of 100 new extracts", "the next sweep of the same 100"):
+        for label in ("a tick that meets 100 new extracts", "the next tick on the same 100"):
             start = time.perf_counter()
-            assert len(list(requests(home, instance))) == 100
+            assert len(list(requests(HomeResource(path=str(home.path)), instance))) == 100
             say(label, time.perf_counter() - start)
 
 
@@ -162,7 +161,7 @@ def main(sizes):
     times = {}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        build_definitions(Home(folder))  # dbt parses the project once per version, and not once per run.
+        build_definitions(folder)  # dbt parses the project once per version, and not once per run.
         for size in sizes:
             extract, home = whole_run(folder, size, times)
             other_commands(folder, extract, home, size)

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from orchestration import sql
 from orchestration.config import package
-from orchestration.warehouse import project
+from orchestration.home import Home
+from orchestration.warehouse.project import prepare_project
 
 MACROS = sql.macros()
 
@@ -173,7 +174,7 @@ def test_two_digit_years_are_never_in_the_future_and_survive_lost_zeros():
 
 def test_dbts_unit_tests_of_the_feature_rules_pass(published, tmp_path):
     work = shutil.copytree(published / "work/bank@1997-12-31", tmp_path / "work")
-    dbt = project.start("test", work, project.prepare_target(work), "--select", "test_type:unit", "--no-use-colors")
-    said = dbt.communicate()[0].decode()
+    with prepare_project(Home(published)).running(work, "test", "--select", "test_type:unit", "--no-use-colors") as dbt:
+        said = dbt.communicate()[0].decode()
     assert dbt.returncode == 0, said
     assert said.count("[PASS") == 4

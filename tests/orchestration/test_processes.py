@@ -64,7 +64,7 @@ def test_a_run_killed_at_any_stage_leaves_the_release_whole_and_no_process_behin
     for sign in (
         "work/bank/raw/trans.parquet",
         "work/bank/dbt/compiled",
-        "work/bank/steps/pca.pickle",
+        "work/bank/steps/accounts.pickle",
         "releases/.staging/warehouse.duckdb",
     ):
         survivors = kill_when((home / sign).exists, "run", extract, "--home", home)
@@ -81,7 +81,7 @@ def is_running(process):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("last_call", ["write_release", "switch_to"])
+@pytest.mark.parametrize("last_call", ["publication.write_next_release", "switch_to"])
 def test_a_run_killed_just_before_or_after_the_switch_is_completed_by_the_next(home, extract, last_call):
     script = f"""
 import os
@@ -93,14 +93,16 @@ main()
 """
     assert subprocess.run([sys.executable, "-c", script, "run", extract, "--home", home]).returncode == -signal.SIGKILL
     assert_whole(home)
-    assert current(home).startswith("0001" if last_call == "write_release" else "0002")
+    assert current(home).startswith("0001" if last_call != "switch_to" else "0002")
     berka_process("run", extract, home=home).ok()
     assert current(home).endswith("1998-12-31")
     assert query(home, "from segment_history").as_of_date.nunique() == 2
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("where", "for_good"), [("files.load_extract", True), ("publishing.write_release", False)])
+@pytest.mark.parametrize(
+    ("where", "for_good"), [("files.load_source", True), ("publishing.publication.write_release", False)]
+)
 def test_a_write_that_finds_no_space_leaves_the_release_whole_and_is_no_verdict(home, extract, where, for_good):
     """A limit on file size fails writes as a full disk does."""
     script = f"""

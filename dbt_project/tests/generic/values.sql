@@ -120,7 +120,7 @@ with transactions_file as (
 select {{ problem(
     table, 'source_row', header, column_name,
     "'is later than the last transaction (' || last_date || '), so ' || file_name || ' seems to end too soon'",
-    "'Export the transactions in full, or accept the extract up to a date that it covers: --as-of ' || (last_date - 1)") }}
+    "'Export the transactions in full, or accept the extract up to a date that it covers: the partition NAME@' || (last_date - 1)") }}
 from {{ model }}
 cross join transactions_file
 where {{ column_name }} > last_date and {{ option('cut_date') }} is null

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ml.evidence.groups.boundaries import describe_boundaries, join_segments
-from ml.evidence.groups.scale import neutral_scale
+from ml.evidence.groups.scale import prepare_observations
 from ml.evidence.groups.search import search_groups
 
 __all__ = ["Groups", "find_groups"]
@@ -49,7 +49,7 @@ def find_groups(
         raise ValueError("raw must hold finite numbers only")
 
     rng = np.random.default_rng(seed)
-    table = neutral_scale(values, rng)
+    table = prepare_observations(values, rng)
     row_groups = search_groups(table, rng, alpha, min_share)
     boundaries = describe_boundaries(raw, scaled, labels, table, row_groups, alpha)
     return Groups(int(row_groups.max()) + 1, row_groups, join_segments(labels, boundaries), boundaries)

@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 from ml.evidence.groups.dip import find_dip
 from ml.evidence.groups.merge import MIN_DEPTH
 from ml.evidence.groups.rules import best_rule, candidate_rules
-from ml.evidence.groups.scale import Table
-from ml.evidence.groups.wall import fit_axis
+from ml.evidence.groups.scale import Observations
+from ml.evidence.groups.valley import fit_axis
 
 COLUMNS = {
     "segment_a": "int64",
@@ -33,24 +33,24 @@ Pair = tuple[int, int]
 
 
 def describe_boundaries(
-    raw: pd.DataFrame, scaled: np.ndarray, labels: np.ndarray, table: Table, row_groups: np.ndarray, alpha: float
+    raw: pd.DataFrame, scaled: np.ndarray, labels: np.ndarray, table: Observations, row_groups: np.ndarray, alpha: float
 ) -> pd.DataFrame:
     """One row per pair of neighbouring segments.
 
-    A segment's home is the group of most of its rows. A valley needs different homes, and a dip between the two.
+    A segment's main group is that of most of its rows. A valley needs different main groups, and a dip between the two.
     """
     segments = np.unique(labels)
     members = [labels == segment for segment in segments]
     centres = np.array([scaled[rows].mean(axis=0) for rows in members])
-    homes = np.array([np.bincount(row_groups[rows]).argmax() for rows in members])
+    main_groups = np.array([np.bincount(row_groups[rows]).argmax() for rows in members])
     pairs = _neighbours(centres)
     rules = candidate_rules(raw)
 
     def describe(a: int, b: int) -> tuple:
-        positions = _positions(table, members[a], members[b], nearby=np.isin(row_groups, homes[[a, b]]))
+        positions = _positions(table, members[a], members[b], nearby=np.isin(row_groups, main_groups[[a, b]]))
         dip = find_dip(positions)
         p_value = min(1.0, dip.p_value * WINDOWS_TRIED * len(pairs))
-        is_valley = homes[a] != homes[b] and p_value <= alpha and dip.depth >= MIN_DEPTH
+        is_valley = main_groups[a] != main_groups[b] and p_value <= alpha and dip.depth >= MIN_DEPTH
         rule = None if is_valley else best_rule(rules, members[a], members[b])
         kind = "valley" if is_valley else "rule" if rule else "cut"
         features = _separating_features(raw.columns, centres[b] - centres[a])
@@ -60,7 +60,7 @@ def describe_boundaries(
 
     records = {pair: describe(*pair) for pair in pairs}
     joined = [pair for pair, (_, _, kind, *_) in records.items() if kind != "valley"]
-    records |= {pair: describe(*pair) for pair in _missing_links(centres, homes, joined)}
+    records |= {pair: describe(*pair) for pair in _missing_links(centres, main_groups, joined)}
     return pd.DataFrame([records[pair] for pair in sorted(records)], columns=list(COLUMNS), dtype=object).astype(
         COLUMNS
     )
@@ -82,17 +82,17 @@ def _neighbours(centres: np.ndarray) -> list[Pair]:
     return [(a, b) for a, b in pairs if not (squared[a] + squared[b] < squared[a, b] * (1 - 1e-9)).any()]
 
 
-def _missing_links(centres: np.ndarray, homes: np.ndarray, joined: list[Pair]) -> list[Pair]:
+def _missing_links(centres: np.ndarray, main_groups: np.ndarray, joined: list[Pair]) -> list[Pair]:
     """The closest pairs that join up the segments of each group, such as the halves of a ring around a blob."""
     connected = DisjointSet(range(len(centres)))
     for pair in joined:
         connected.merge(*pair)
     distances = cdist(centres, centres)
-    same_group = [(a, b) for a, b in combinations(range(len(centres)), 2) if homes[a] == homes[b]]
+    same_group = [(a, b) for a, b in combinations(range(len(centres)), 2) if main_groups[a] == main_groups[b]]
     return [pair for pair in sorted(same_group, key=lambda pair: distances[pair]) if connected.merge(*pair)]
 
 
-def _positions(table: Table, in_a: np.ndarray, in_b: np.ndarray, nearby: np.ndarray) -> np.ndarray:
+def _positions(table: Observations, in_a: np.ndarray, in_b: np.ndarray, nearby: np.ndarray) -> np.ndarray:
     """Where two segments' points lie on the way from one to the other, with the other points in the tube around it.
 
     A third segment that reaches in between the two would leave a false dip if its points were left out.

@@ -1,4 +1,4 @@
-"""The check that no bridge crosses a wall.
+"""The check that no bridge crosses a valley.
 
 Seen from the side, the two arms of a U show a deep dip, although the bend joins them. The bend's points are few, but
 as crowded as those of the arms. In a real valley the points are both few and far apart.
@@ -9,59 +9,59 @@ from scipy.spatial import KDTree
 from scipy.special import digamma
 
 from ml.evidence.groups.dip import Window
-from ml.evidence.groups.views import dependence
-from ml.evidence.groups.wall import Wall
+from ml.evidence.groups.projections import dependence
+from ml.evidence.groups.valley import Valley
 
 # Negentropy in nats, of a set that is plainly a cloud and of one that plainly winds. An arc has about 1.
 CLOUD, WINDING = 0.2, 0.55
-# The crowding in the trough, as a share of that on the lower peak, above which it is a bridge. A bridge has about 1,
+# The density in the trough, as a share of that on the lower peak, above which it is a bridge. A bridge has about 1,
 # but a thin curve looks sparser than it is where few points sample it, so winding sets must show much less.
-CROWDING_LIMITS = (0.68, 0.28)
+DENSITY_LIMITS = (0.68, 0.28)
 # A curve seen end-on also has false peaks, against which a chance gap looks significant.
 MAX_P_IF_WINDING = 1e-10
 MIN_PROBES = 8
 MAX_PROBES = 300
 
 
-def is_bridged(first: np.ndarray, second: np.ndarray, wall: Wall) -> bool:
+def is_bridged(first: np.ndarray, second: np.ndarray, valley: Valley) -> bool:
     """Whether the points in the trough between two sets are too crowded for a valley."""
-    positions, dip = wall.axis.positions, wall.dip
+    positions, dip = valley.axis.positions, valley.dip
     trough = _within(positions, dip.trough)
     # The trough's outer half holds the sparse fringes of both sets. If it is empty, which on a curve can be chance,
     # the nearest points still show whether the curve goes on as dense as ever.
     probes = np.argsort(np.abs(positions - np.mean(dip.trough)))[: max(MIN_PROBES, len(trough) // 2)]
-    for plane in _planes(first, second, wall):
+    for plane in _planes(first, second, valley):
         negentropy = max(_negentropy(plane[: len(first)]), _negentropy(plane[len(first) :]))
         if negentropy >= WINDING and dip.p_value > MAX_P_IF_WINDING:
             return True
         if negentropy < WINDING and len(trough) < MIN_PROBES:
             continue
         tree = KDTree(plane)
-        peak = min(_crowding(tree, plane[_within(positions, window)]) for window in dip.peaks)
-        if _crowding(tree, plane[probes]) > np.interp(negentropy, (CLOUD, WINDING), CROWDING_LIMITS) * peak:
+        peak = min(_local_density(tree, plane[_within(positions, window)]) for window in dip.peaks)
+        if _local_density(tree, plane[probes]) > np.interp(negentropy, (CLOUD, WINDING), DENSITY_LIMITS) * peak:
             return True
     return False
 
 
-def _planes(first: np.ndarray, second: np.ndarray, wall: Wall) -> list[np.ndarray]:
+def _planes(first: np.ndarray, second: np.ndarray, valley: Valley) -> list[np.ndarray]:
     """The points along the axis and along each direction across it in which a bend may lie.
 
     Those are the two widest, and, since noise can be as wide, the column that changes most along the axis.
     """
     points = np.concatenate([first, second])
     way = second.mean(axis=0) - first.mean(axis=0)
-    across = points - np.outer(wall.axis.place(points), way / (way @ wall.axis.gradient))
+    across = points - np.outer(valley.axis.place(points), way / (way @ valley.axis.gradient))
     across -= across.mean(axis=0)
     variances, directions = np.linalg.eigh(across.T @ across / len(across))
     directions = directions[:, variances > 1e-9 * points.var(axis=0).sum()]
     if directions.shape[1] > 1:
-        changes = dependence(wall.axis.positions[:, None], across)[0] * across.var(axis=0)
+        changes = dependence(valley.axis.positions[:, None], across)[0] * across.var(axis=0)
         directions = np.c_[directions[:, -2:], np.eye(len(changes))[changes.argmax()]]
-    along = wall.axis.positions / np.linalg.norm(wall.axis.gradient)
+    along = valley.axis.positions / np.linalg.norm(valley.axis.gradient)
     return [np.c_[along, across @ direction] for direction in directions.T]
 
 
-def _crowding(tree: KDTree, points: np.ndarray) -> float:
+def _local_density(tree: KDTree, points: np.ndarray) -> float:
     """The typical density at the points, up to a constant, from the distance to their second and third neighbours."""
     distances = tree.query(_thin(points), k=[3, 4])[0]
     return float(np.exp(-2 * np.log(distances + 1e-12).mean()))

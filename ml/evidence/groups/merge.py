@@ -1,4 +1,4 @@
-"""Join the pieces of a table until every two that touch have a confirmed wall between them."""
+"""Join the subclusters of a table until every two that touch have a confirmed valley between them."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from typing import TypeGuard
 import numpy as np
 
 from ml.evidence.groups.bridges import is_bridged
-from ml.evidence.groups.pieces import links_between
-from ml.evidence.groups.wall import Wall, find_wall
+from ml.evidence.groups.subclusters import links_between
+from ml.evidence.groups.valley import Valley, find_valley
 
 # Smoothing alone can make a shallower dip, such as beside a corner where the two arms of a bend overlap.
 MIN_DEPTH = 0.4
-# The search scale only proposes a wall, at this multiple of the level; the mild scale decides.
+# The search scale only proposes a valley, at this multiple of the p-value; the confirming scale decides.
 SEARCH_LENIENCY = 30
-# Dips between small pieces are mostly noise, so a long shared border also moves a pair up the queue.
+# Dips between small subclusters are mostly noise, so a long shared border also moves a pair up the queue.
 CONTACT_WEIGHT = 3.0
 # A border moves into a trough with at least this score, at most this often.
 REALIGN_SCORE, REALIGNMENTS = 2.5, 2
@@ -25,24 +25,26 @@ Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Standard:
+class Thresholds:
     """What a split must meet."""
 
-    level: float
+    max_p_value: float
     """The largest p-value of a single test."""
     min_size: int
 
 
-def split_at_walls(points: np.ndarray, mild: np.ndarray, pieces: np.ndarray, standard: Standard) -> np.ndarray:
-    """Each point's part, numbered from 0, once no more pieces can be joined.
+def split_at_valleys(
+    points: np.ndarray, confirming: np.ndarray, subclusters: np.ndarray, thresholds: Thresholds
+) -> np.ndarray:
+    """Each point's part, numbered from 0, once no more subclusters can be joined.
 
-    The least separated pair goes first, and what has been joined is tested afresh as a whole: two small pieces have
-    too few points to show a valley that their groups show clearly.
+    The least separated pair goes first, and what has been joined is tested afresh as a whole: two small ones have too
+    few points to show a valley that their groups show clearly.
     """
-    parts = _Parts(points, mild, np.unique(pieces, return_inverse=True)[1], standard)
+    parts = _Parts(points, confirming, np.unique(subclusters, return_inverse=True)[1], thresholds)
     while pairs := parts.queue():
         weakest = next((pair for pair in pairs if not parts.is_clear(pair)), None)
-        # Before a promising wall is given up, or any is accepted, the borders get a chance to move into the troughs.
+        # Before a promising valley is given up, or any is accepted, the borders get a chance to move into the troughs.
         doubtful = [weakest] if weakest and len(parts.members) > FEW_PARTS else pairs
         if (weakest is None or parts.is_promising(weakest)) and any(map(parts.realign, doubtful)):
             continue
@@ -50,7 +52,7 @@ def split_at_walls(points: np.ndarray, mild: np.ndarray, pieces: np.ndarray, sta
         weakest = weakest or next((pair for pair in pairs if not parts.is_confirmed(pair)), None)
         if weakest is None:
             break
-        if not parts.set_aside_walled(pairs):
+        if not parts.set_aside_separated(pairs):
             parts.join(weakest)
     return np.unique(parts.labels, return_inverse=True)[1]
 
@@ -58,11 +60,15 @@ def split_at_walls(points: np.ndarray, mild: np.ndarray, pieces: np.ndarray, sta
 class _Parts:
     """The parts so far, and what is known about each pair of them."""
 
-    def __init__(self, points: np.ndarray, mild: np.ndarray, pieces: np.ndarray, standard: Standard) -> None:
-        self.points, self.mild, self.labels, self.standard = points, mild, pieces, standard
-        self.members = {piece: np.flatnonzero(pieces == piece) for piece in range(pieces.max() + 1)}
-        self.links = links_between(points, pieces)
-        self.walls: dict[Pair, Wall | None] = {}
+    def __init__(
+        self, points: np.ndarray, confirming: np.ndarray, subclusters: np.ndarray, thresholds: Thresholds
+    ) -> None:
+        self.points, self.confirming, self.labels, self.thresholds = points, confirming, subclusters, thresholds
+        self.members = {
+            subcluster: np.flatnonzero(subclusters == subcluster) for subcluster in range(subclusters.max() + 1)
+        }
+        self.links = links_between(points, subclusters)
+        self.valleys: dict[Pair, Valley | None] = {}
         self.confirmed: dict[Pair, bool] = {}
         self.realigned: Counter[Pair] = Counter()
 
@@ -78,27 +84,31 @@ class _Parts:
         return self._score(pair) >= REALIGN_SCORE
 
     def is_clear(self, pair: Pair) -> bool:
-        """Whether a pair has a wall that is worth confirming."""
-        large = self._smaller(pair) >= self.standard.min_size
-        return large and _passes(self._wall(pair), self.standard.level * SEARCH_LENIENCY)
+        """Whether a pair has a valley that is worth confirming."""
+        large = self._smaller(pair) >= self.thresholds.min_size
+        return large and _passes(self._valley(pair), self.thresholds.max_p_value * SEARCH_LENIENCY)
 
     def is_confirmed(self, pair: Pair) -> bool:
-        """Whether the wall is significant on the mild scale, with no bridge across it."""
+        """Whether the valley is significant on the confirming scale, with no bridge across it."""
         if pair not in self.confirmed:
-            first, second = self.mild[self.members[pair[0]]], self.mild[self.members[pair[1]]]
-            wall = find_wall(first, second)
-            self.confirmed[pair] = _passes(wall, self.standard.level) and not is_bridged(first, second, wall)
+            first, second = self.confirming[self.members[pair[0]]], self.confirming[self.members[pair[1]]]
+            valley = find_valley(first, second)
+            self.confirmed[pair] = _passes(valley, self.thresholds.max_p_value) and not is_bridged(
+                first, second, valley
+            )
         return self.confirmed[pair]
 
-    def set_aside_walled(self, pairs: list[Pair]) -> bool:
-        """Take a part that is walled off on every side out of the queue; say whether there was one.
+    def set_aside_separated(self, pairs: list[Pair]) -> bool:
+        """Take a part that has a valley on every side out of the queue; say whether there was one.
 
-        Left in, it would be tested again as its neighbours join, and no one flat wall fits a union of several.
+        Left in, it would be tested again as its neighbours join, and no one flat valley fits a union of several.
         So many pairs come and go on the way that leaving early takes far more evidence than staying to the end.
         """
         for part in self.members:
             sides = [pair for pair in pairs if part in pair]
-            plain = all(self.is_clear(pair) and _passes(self._wall(pair), self.standard.level**2) for pair in sides)
+            plain = all(
+                self.is_clear(pair) and _passes(self._valley(pair), self.thresholds.max_p_value**2) for pair in sides
+            )
             if sides and plain and all(map(self.is_confirmed, sides)):
                 del self.members[part]
                 return True
@@ -106,11 +116,11 @@ class _Parts:
 
     def realign(self, pair: Pair) -> bool:
         """Move the border of two parts into their trough, where K-means seldom puts it; say whether it moved."""
-        wall = self._wall(pair)
-        if wall is None or not self.is_promising(pair) or self.realigned[pair] >= REALIGNMENTS:
+        valley = self._valley(pair)
+        if valley is None or not self.is_promising(pair) or self.realigned[pair] >= REALIGNMENTS:
             return False
         both = np.concatenate([self.members[part] for part in pair])
-        labels = np.where(wall.axis.positions > np.mean(wall.dip.trough), pair[1], pair[0])
+        labels = np.where(valley.axis.positions > np.mean(valley.dip.trough), pair[1], pair[0])
         if np.sum(labels != self.labels[both]) <= 0.02 * self._smaller(pair):
             return False
         self.labels[both] = labels
@@ -127,21 +137,23 @@ class _Parts:
 
     def _refresh(self, changed: Pair) -> None:
         self.members |= {part: np.flatnonzero(self.labels == part) for part in changed}
-        self.walls = {pair: wall for pair, wall in self.walls.items() if not (pair[0] in changed or pair[1] in changed)}
-        self.confirmed = {pair: verdict for pair, verdict in self.confirmed.items() if pair in self.walls}
+        self.valleys = {
+            pair: valley for pair, valley in self.valleys.items() if not (pair[0] in changed or pair[1] in changed)
+        }
+        self.confirmed = {pair: verdict for pair, verdict in self.confirmed.items() if pair in self.valleys}
 
-    def _wall(self, pair: Pair) -> Wall | None:
-        if pair not in self.walls:
-            self.walls[pair] = find_wall(self.points[self.members[pair[0]]], self.points[self.members[pair[1]]])
-        return self.walls[pair]
+    def _valley(self, pair: Pair) -> Valley | None:
+        if pair not in self.valleys:
+            self.valleys[pair] = find_valley(self.points[self.members[pair[0]]], self.points[self.members[pair[1]]])
+        return self.valleys[pair]
 
     def _score(self, pair: Pair) -> float:
-        wall = self._wall(pair)
-        return wall.dip.score if wall else 0.0
+        valley = self._valley(pair)
+        return valley.dip.score if valley else 0.0
 
     def _smaller(self, pair: Pair) -> int:
         return min(len(self.members[pair[0]]), len(self.members[pair[1]]))
 
 
-def _passes(wall: Wall | None, level: float) -> TypeGuard[Wall]:
-    return wall is not None and wall.dip.p_value <= level and wall.dip.depth >= MIN_DEPTH
+def _passes(valley: Valley | None, max_p_value: float) -> TypeGuard[Valley]:
+    return valley is not None and valley.dip.p_value <= max_p_value and valley.dip.depth >= MIN_DEPTH

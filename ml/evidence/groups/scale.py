@@ -12,43 +12,45 @@ MAX_SPIKE_SHARE = 0.7
 # In steps: the narrowest normal blur that leaves a lattice with a ripple under 10%.
 SHARED_BLUR = 0.4
 # The skewness that each scale tolerates. A logarithm makes a valley at the corner of an L, whose columns have about 1.
-SEARCH_SKEW, MILD_SKEW = 0.5, 1.5
+SEARCH_SKEW, CONFIRMING_SKEW = 0.5, 1.5
 CURED_SKEW = 0.7
 
 
 @dataclass(frozen=True)
-class Table:
+class Observations:
     """The independent observations of a table, standardised, without the columns that can only make rules."""
 
     points: np.ndarray
     """With long tails shortened: the scale on which valleys are looked for."""
-    mild: np.ndarray
+    confirming: np.ndarray
     """The same points in their original units, unless a tail is extreme: the scale on which valleys are confirmed."""
     point_of_row: np.ndarray
 
 
-def neutral_scale(values: np.ndarray, rng: np.random.Generator) -> Table:
+def prepare_observations(values: np.ndarray, rng: np.random.Generator) -> Observations:
     """Put the rows on the scale on which valleys are tested."""
     values, point_of_row = _observations(values)
     on_spike = np.column_stack([np.isin(column, spike_values(column)) for column in values.T])
     usable = [j for j, spiked in enumerate(on_spike.T) if _usable(values[~spiked, j], len(values))]
     values, on_spike = values[:, usable], on_spike[:, usable]
     if not usable:
-        return Table(values, values, point_of_row)
+        return Observations(values, values, point_of_row)
 
     offsets = _offsets(values, rng)
-    points, mild = np.full((2, *values.shape), np.nan)
+    points, confirming = np.full((2, *values.shape), np.nan)
     for j, kept in enumerate(~on_spike.T):
         spread = _spread(values[kept, j], offsets[kept, j])
-        unskewed = _unskew(spread, SEARCH_SKEW)
-        points[kept, j] = standardise(_draw_in_strays(unskewed))
+        unskewed = _reduce_skew(spread, SEARCH_SKEW)
+        points[kept, j] = standardise(_compress_tails(unskewed))
         # A logarithm suits amounts, whose skew it cures. On a pile with a tail it would open a valley between the two.
         is_amount = values[kept, j].min() >= 0 and _skew(unskewed) <= CURED_SKEW
-        mild[kept, j] = standardise(_draw_in_strays(_unskew(spread, MILD_SKEW) if is_amount else spread))
+        confirming[kept, j] = standardise(
+            _compress_tails(_reduce_skew(spread, CONFIRMING_SKEW) if is_amount else spread)
+        )
     filled = fill_spikes(points, rng)
     for j, spiked in enumerate(on_spike.T):
-        mild[spiked, j] = _convert(filled[spiked, j], points[~spiked, j], mild[~spiked, j])
-    return Table(filled, mild, point_of_row)
+        confirming[spiked, j] = _convert(filled[spiked, j], points[~spiked, j], confirming[~spiked, j])
+    return Observations(filled, confirming, point_of_row)
 
 
 def _convert(values: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -109,7 +111,7 @@ def _spread(column: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return np.where(counts[level] > 1, spread, levels[level])
 
 
-def _unskew(column: np.ndarray, tolerated: float) -> np.ndarray:
+def _reduce_skew(column: np.ndarray, tolerated: float) -> np.ndarray:
     """Shorten a long right tail by the mildest shifted logarithm that brings the skewness down to `tolerated`.
 
     Nothing here is stronger than a logarithm, which has no ceiling for a tail to pile onto.
@@ -125,7 +127,7 @@ def _unskew(column: np.ndarray, tolerated: float) -> np.ndarray:
     return best
 
 
-def _draw_in_strays(column: np.ndarray) -> np.ndarray:
+def _compress_tails(column: np.ndarray) -> np.ndarray:
     """Shorten the outer 1% at each end, so that a few wild values do not set the column's spread."""
     low, high = np.quantile(column, [0.01, 0.99], method="nearest")
     inside, reach = column.clip(low, high), (high - low) / 10

@@ -1,113 +1,101 @@
 """The hand-over from SQL to Python: the accounts, and the checks that they are fit to be modelled."""
 
-import numpy as np
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
-from orchestration.build import Build
-from orchestration.config import features
-from orchestration.defs.assets.step import Finding, Result, blocking, step, warning
-from orchestration.errors import UsageError
-from orchestration.extracts.find import find_files
+import dagster as dg
+
+from orchestration.defs.assets.dbt import as_result, rebuild
+from orchestration.defs.assets.gold import gold_outputs, gold_outs, grain_checks, stored_out
+from orchestration.defs.dbt_runner import DbtRunner
+from orchestration.defs.gate import Gate, refuse
+from orchestration.defs.input_checks import INPUT_CHECKS, check_accounts, check_drift, excused_drift
+from orchestration.defs.resources import BuildOptions, HomeResource
+from orchestration.errors import DataError, UsageError
+from orchestration.extracts.load import is_loaded
+from orchestration.segments import inputs
 from orchestration.segments.accounts import Accounts
-from orchestration.segments.candidate import definition_changes
 from orchestration.segments.comparison import Comparison, compare
-from orchestration.warehouse.gold import read_gold
-
-DBT_TABLES = ("customer_behavior_features", "account_context")
+from orchestration.segments.inputs import Baseline
 
 
-@blocking
-def model_inputs_are_finite(accounts: Accounts) -> Finding:
-    """No feature is infinite. An undefined one is NULL, and leaves its account unsegmented."""
-    counts = np.isinf(accounts.features.astype(float)).sum()
-    found = ", ".join(f"{count:,} infinite values of {name}" for name, count in counts[counts > 0].items())
-    return Finding(not found, "finite features", found or "finite features", "Divide by nullif(x, 0) in the dbt model.")
+def accounts_after(dbt_tables: list[dg.AssetKey]) -> dg.AssetsDefinition:
+    """Which tables it follows depends on the home, whose own dbt models are among them."""
 
-
-@blocking
-def enough_accounts_are_usable(accounts: Accounts) -> Finding:
-    """There are enough accounts with all model features to segment."""
-    reasons = "; ".join(f"{count:,}: {reason}" for reason, count in accounts.unsegmented_reasons.value_counts().items())
-    needed, usable = accounts.settings.min_rows, len(accounts.usable)
-    found = f"{usable:,} of {len(accounts.features):,}" + (f" ({reasons})" if reasons else "")
-    return Finding(
-        usable >= needed, f"at least {needed} usable accounts", found, "Use a larger extract or a later date."
+    # The checks are part of this step, so that re-executing a failed one reads the repaired files and settings.
+    @dg.multi_asset(
+        group_name="modelling",
+        deps=dbt_tables,
+        outs={
+            "accounts": stored_out("The accounts in key order, with those that cannot be segmented set apart."),
+            "baseline": stored_out("What the run builds on: the settings, the current release and its model."),
+            **gold_outs("feature_drift"),
+        },
+        internal_asset_deps={
+            "accounts": set(dbt_tables),
+            "baseline": set(dbt_tables),
+            "feature_drift": {dg.AssetKey("accounts"), dg.AssetKey("baseline")},
+        },
+        check_specs=[*INPUT_CHECKS, *grain_checks("feature_drift")],
     )
+    def read_the_accounts(
+        context: dg.AssetExecutionContext,
+        build: BuildOptions,
+        berka_home: HomeResource,
+        berka_dbt: dg.ResourceParam[DbtRunner],
+        berka_gate: dg.ResourceParam[Gate],
+    ) -> Iterator[Any]:
+        home, source = berka_home.home, berka_home.source
+        baseline = inputs.read_baseline(home, source, refit=build.refit or source.is_release)
+        if source.is_release and baseline.release:
+            accounts, comparison = inputs.accounts_from_release(baseline.release, source), Comparison([], [])
+        else:
+            yield from _require_sql_layers(context, berka_home, berka_dbt, berka_gate)
+            accounts = inputs.accounts_from_work(home, source, berka_dbt.project.own_gold)
+            comparison = compare(home, accounts, berka_home.work, source.settings.checks.incomplete_share)
+        if baseline.refit and baseline.is_newer_than(accounts):
+            raise UsageError("An extract that is older than the current one only adds to the history. Drop the refit.")
+        version = dg.DataVersion(inputs.baseline_version(home, source))
+        yield from _checked_outputs(context, accounts, baseline, comparison, build, version)
+
+    return read_the_accounts
 
 
-@blocking
-def settings_match_the_model(build: Build) -> Finding:
-    """The settings that define a model are the active model's, unless this run refits."""
-    active = build.current.manifest["model_definition"] if build.current and not build.refit else None
-    changes = active and definition_changes(active, build.settings.model.definition)
-    return Finding(not changes, "the active model's settings", "others" if changes else "the same", changes or "")
+def _checked_outputs(
+    context: dg.AssetExecutionContext,
+    accounts: Accounts,
+    baseline: Baseline,
+    comparison: Comparison,
+    build: BuildOptions,
+    version: dg.DataVersion,
+) -> Iterator[Any]:
+    key = context.asset_key_for_output
+    counts: dict[str, Any] = {
+        "as_of_date": str(accounts.as_of),
+        "accounts": len(accounts.features),
+        "usable": len(accounts.usable),
+    }
+    yield dg.MaterializeResult(asset_key=key("accounts"), value=accounts, metadata=counts, data_version=version)
+    results = list(check_accounts(key("accounts"), accounts, baseline, comparison, build))
+    yield from results
+    if failed := [result for result in results if not result.passed and result.severity.value == "ERROR"]:
+        raise DataError("\n\n".join(f"accounts, check {result.check_name}: {result.description}" for result in failed))
+
+    drift = inputs.feature_drift(accounts, baseline)
+    excused = excused_drift(drift, accounts, baseline, build)
+    baseline = replace(baseline, accepted_changes=comparison.large_changes + excused)
+    yield dg.MaterializeResult(asset_key=key("baseline"), value=baseline, data_version=version)
+    yield from gold_outputs(context, feature_drift=drift)
+    yield from check_drift(key("feature_drift"), drift, accounts, baseline, bool(excused))
 
 
-def comparison(build: Build, accounts: Accounts) -> Comparison:
-    if "comparison" not in build._results:
-        build._results["comparison"] = (
-            Comparison([], [])
-            if build.from_release
-            else compare(build.home, accounts, build.work, build.settings.checks.incomplete_share)
-        )
-    return build._results["comparison"]
-
-
-@blocking
-def continues_the_published_data(build: Build, accounts: Accounts) -> Finding:
-    """No table has lost or changed much of what the home already knows, unless this run accepts that."""
-    changes = comparison(build, accounts).large_changes
-    advice = "\n".join([*changes, "Export it again in full. If the change is real, run it with --accept-changes."])
-    found = "large changes" if changes else "no large change"
-    return Finding(not changes or build.accept_changes, "what the home already knows", found, "\n" + advice)
-
-
-@warning
-def all_accounts_keep_their_history(build: Build, accounts: Accounts) -> Finding:
-    """No account has fewer earlier transactions than the home knows of."""
-    lost = comparison(build, accounts).lost_transactions
-    return Finding(not lost, "accounts to keep their transactions", "fewer" if lost else "so", "".join(lost))
-
-
-@step(
-    "modelling",
-    after=DBT_TABLES,
-    checks=[
-        model_inputs_are_finite,
-        enough_accounts_are_usable,
-        settings_match_the_model,
-        continues_the_published_data,
-        all_accounts_keep_their_history,
-    ],
-)
-def accounts(build: Build) -> Result:
-    """The accounts in key order, with those that cannot be segmented set apart."""
-    found = _from_release(build) if build.from_release else _from_work_database(build)
-    if build.refit and build.current and found.as_of < build.current.as_of:
-        raise UsageError(
-            f"An extract older than the current one ({build.current.as_of}) only adds to history. Drop --refit."
-        )
-    reasons = (
-        found.unsegmented_reasons.fillna("segmented").value_counts().rename_axis("state").reset_index(name="accounts")
-    )
-    return Result(
-        reasons, found, {"as_of_date": str(found.as_of), "accounts": len(found.features), "usable": len(found.usable)}
-    )
-
-
-def _from_work_database(build: Build) -> Accounts:
-    table, context = (read_gold(build.work, name) for name in DBT_TABLES)
-    if undescribed := [name for name in table.columns[1:] if name not in features.catalogue()]:
-        raise UsageError(f"Describe the feature {undescribed[0]} in dbt_project/models/gold/gold.yml.")
-    is_synthetic = find_files(build.extract.path, build.settings).is_synthetic
-    as_of = read_gold(build.work, "as_of").as_of_date[0]
-    return Accounts(table.set_index("account_id"), context, as_of, is_synthetic, build.settings.model)
-
-
-def _from_release(build: Build) -> Accounts:
-    release = build.current
-    if release is None or release.extract != build.key:
-        raise UsageError(f"{build.key} is not the current release's extract, so its features cannot come from there.")
-    table, context = (release.table(name) for name in DBT_TABLES)
-    if missing := [name for name in features.catalogue() if name not in table]:
-        raise UsageError(f"The current release has no feature {missing[0]}. Run its extract again with --refit.")
-    return Accounts(table.set_index("account_id"), context, release.as_of, release.is_synthetic, build.settings.model)
+def _require_sql_layers(
+    context: dg.AssetExecutionContext, berka_home: HomeResource, runner: DbtRunner, gate: Gate
+) -> Iterator[Any]:
+    """The gate would refuse to publish anyway. Asking it now saves the fits."""
+    if not is_loaded(berka_home.work, berka_home.source):
+        yield from (as_result(context, event) for event in rebuild(context, berka_home, runner))
+    versions = {berka_home.asset_key("extract_files"): berka_home.source.fingerprint.features_digest}
+    if outdated := gate.outdated(context.instance, berka_home.key, berka_home.asset_key("accounts"), versions):
+        raise refuse(berka_home.key, outdated)

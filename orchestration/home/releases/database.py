@@ -1,23 +1,35 @@
 """A release's warehouse.duckdb: a copy of its Parquet files, with comments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from orchestration import sql
-from orchestration.config.descriptions import gold_tables
+from orchestration.config.descriptions import GoldTable, gold_tables
 
 
-def write_database(path: Path, folder: Path, names: Iterable[str]) -> None:
+def write_database(path: Path, folder: Path, names: Iterable[str], manifest: Mapping[str, Any]) -> None:
+    own_tables = {name: GoldTable(**table) for name, table in manifest.get("own_tables", {}).items()}
+    own_features = manifest.get("own_features", {})
+    own_columns = own_features | {f"median_{name}": f"The segment's median of {name}." for name in own_features}
     with sql.connect() as db:
         # DuckDB 1.x, which many SQL clients embed, cannot open the newer default format.
         db.execute(f"attach {sql.literal(path)} as warehouse (storage_version 'v1.0.0')")
         db.execute("use warehouse; begin; create schema gold")
         for name in names:
-            described, table = gold_tables()[name], f"gold.{sql.name(name)}"
+            described, table = (gold_tables() | own_tables)[name], f"gold.{sql.name(name)}"
             db.execute(f"create table {table} as from {sql.parquet(folder / f'{name}.parquet')}")
-            comments = [f"comment on table {table} is {sql.literal(described.description)}"] + [
-                f"comment on column {table}.{sql.name(column)} is {sql.literal(described.columns.get(column, ''))}"
-                for column in db.table(table).columns
+            texts, description = own_columns | described.columns, sql.literal(described.description)
+            statements = [
+                f"comment on table {table} is {description}",
+                *(
+                    f"comment on column {table}.{sql.name(c)} is {sql.literal(texts[c])}"
+                    for c in db.table(table).columns
+                    if c in texts
+                ),
+                # So that a plain connection finds the table without its schema.
+                f"create view main.{sql.name(name)} as select * from {table}",
+                f"comment on view main.{sql.name(name)} is {description}",
             ]
-            db.execute(";".join(comments))
+            db.execute(";".join(statements))
         db.execute("commit; checkpoint warehouse")

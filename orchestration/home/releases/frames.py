@@ -1,5 +1,6 @@
 """Frames to and from Parquet, with the same column types whichever way they were made."""
 
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -22,8 +23,20 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
 
 
 def read_parquet(path: Path, **equal_to: object) -> pd.DataFrame:
+    return to_frame(read_arrow(path, **equal_to))
+
+
+def read_arrow(path: Path, **equal_to: object) -> pa.Table:
     with pa.OSFile(str(path)) as file:
-        return to_frame(pq.read_table(file, filters=[(name, "=", value) for name, value in equal_to.items()] or None))
+        return pq.read_table(file, filters=[(name, "=", value) for name, value in equal_to.items()] or None)
+
+
+def read_parquet_head(path: Path, rows: int = 1000) -> tuple[pd.DataFrame, int]:
+    """Its first rows, and the number of all."""
+    with pa.OSFile(str(path)) as stream:
+        file = pq.ParquetFile(stream)
+        head = pa.Table.from_batches(islice(file.iter_batches(rows), 1), file.schema_arrow)
+        return to_frame(head), file.metadata.num_rows
 
 
 def _published_type(kind: pa.DataType) -> pa.DataType:

@@ -25,8 +25,8 @@ class NamedModel:
 
     model: Model
     definition: dict[str, Any]
-    fingerprint: str
-    """Of its training data and settings: a refit with the same fingerprint would only repeat it."""
+    training_digest: str
+    """Of its training data and settings: a refit with the same digest would only repeat it."""
     choice: Choice
     trained_as_of: str
     name_keys: dict[int, str]
@@ -47,7 +47,7 @@ def model_files(named: NamedModel) -> dict[str, bytes]:
     }
     about = {
         "definition": named.definition,
-        "fingerprint": named.fingerprint,
+        "fingerprint": named.training_digest,
         "choice": asdict(named.choice),
         "trained_as_of": named.trained_as_of,
         "name_keys": named.name_keys,
@@ -70,7 +70,7 @@ def load_model(release: Release) -> NamedModel:
             saved["parameters"], training, read_parquet(release.file("models/training_scores.parquet"))
         ),
         definition=saved["definition"],
-        fingerprint=saved["fingerprint"],
+        training_digest=saved["fingerprint"],
         choice=Choice(**saved["choice"]),
         trained_as_of=saved["trained_as_of"],
         name_keys={int(segment): key for segment, key in saved["name_keys"].items()},

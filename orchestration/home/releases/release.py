@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from orchestration.config import package
+from orchestration.config.descriptions import GoldTable
 from orchestration.errors import HomeError, UsageError
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 DATABASE = "warehouse.duckdb"
-REMEDY = "Restore it from a backup, or go to a release before it with `berka rollback [--to RELEASE]`."
+REMEDY = "Restore it from a backup, or roll back to a release before it, with to: RELEASE in the launchpad if need be."
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class Release:
     @property
     def table_names(self) -> list[str]:
         return [name.removesuffix(".parquet") for name in self.manifest["checksums"] if _is_table(name)]
+
+    @property
+    def own_tables(self) -> dict[str, GoldTable]:
+        """Those that came from the user's dbt models."""
+        return {name: GoldTable(**table) for name, table in self.manifest.get("own_tables", {}).items()}
 
     def is_intact(self, name: str) -> bool:
         path = self.path / name

@@ -42,12 +42,12 @@ def repair_links(home: Home) -> None:
         withdrawal_note(home, standing).unlink(missing_ok=True)
 
 
-def roll_back(home: Home, seen: Release, to: str | None = None) -> Release:
+def roll_back(home: Home, seen: Release | None, to: str | None = None) -> Release:
     """Return to the release before the current one, or to an earlier one. `seen` was current when the user asked."""
     current = require_release(home)
     if current != seen:
         raise HomeError(
-            f"{current.id} became current while the rollback of {seen.id} was waiting, so nothing was rolled back. "
+            f"{current.id} became current while the rollback was waiting, so nothing was rolled back. "
             "See `berka status`, and decide again."
         )
     earlier = list(lineage(home))[1:]
@@ -86,7 +86,7 @@ def _verify(home: Home, release: Release) -> None:
     if not release.is_intact(DATABASE):  # It is only a copy of the Parquet files, and root can write to it.
         draft = home.releases / f".{DATABASE}.new"
         draft.unlink(missing_ok=True)
-        write_database(draft, release.path, release.table_names)
+        write_database(draft, release.path, release.table_names, release.manifest)
         flush(draft)
         _set_aside(home, release.path / DATABASE)
         draft.rename(release.path / DATABASE)

@@ -7,14 +7,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from orchestration.config import package
 from orchestration.home.paths import Home
 from orchestration.home.record import now
 from orchestration.home.releases.database import write_database
-from orchestration.home.releases.frames import to_arrow
+from orchestration.home.releases.frames import to_arrow, to_frame
 from orchestration.home.releases.lineage import NEVER_PUBLISHED, next_number
 from orchestration.home.releases.release import DATABASE, FORMAT_VERSION, Release
 from orchestration.home.releases.switch import flush, withdraw
@@ -34,7 +34,7 @@ LIBRARIES = (
 
 
 def write_release(
-    home: Home, tables: Mapping[str, pd.DataFrame], files: Mapping[str, bytes], manifest: dict[str, Any]
+    home: Home, tables: Mapping[str, pa.Table], files: Mapping[str, bytes], manifest: dict[str, Any]
 ) -> Release:
     """The caller holds the home's lock, and switches to the release afterwards."""
     release_id = f"{next_number(home):04d}-{manifest['extract']['as_of_date']}"
@@ -46,7 +46,8 @@ def write_release(
         (staging / "models").mkdir(parents=True)
         for name, content in files.items():
             (staging / name).write_bytes(content)
-        _write_tables(staging, {**tables, "release_info": tables["release_info"].assign(**stamp)})
+        _write_tables(staging, {**tables, "release_info": to_arrow(to_frame(tables["release_info"]).assign(**stamp))})
+        write_database(staging / DATABASE, staging, tables, manifest)
         _seal(staging, {**manifest, **stamp})
         withdraw(home, release, NEVER_PUBLISHED)  # Until the switch.
         staging.rename(release.path)
@@ -56,11 +57,10 @@ def write_release(
     return release
 
 
-def _write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
-    for name, frame in tables.items():
+def _write_tables(folder: Path, tables: Mapping[str, pa.Table]) -> None:
+    for name, table in tables.items():
         with (folder / f"{name}.parquet").open("wb") as file:
-            pq.write_table(to_arrow(frame), file, row_group_size=122_880)
-    write_database(folder / DATABASE, folder, tables)
+            pq.write_table(table, file, row_group_size=122_880)
 
 
 def _seal(folder: Path, manifest: dict[str, Any]) -> None:

@@ -2,15 +2,19 @@
 
 import json
 import shutil
+import time
 from datetime import UTC, datetime
 from hashlib import sha256
+from types import SimpleNamespace
 
 import dagster as dg
 import pytest
 
 from orchestration.config.settings import load_settings
-from orchestration.defs import pipeline
-from orchestration.defs.instance import PROCESS_TAG, open_instance
+from orchestration.definitions import build_definitions
+from orchestration.defs import automation
+from orchestration.defs.instance import marked_alive, open_instance
+from orchestration.defs.resources import HomeResource
 from orchestration.extracts.decisions import attempt_digest
 from orchestration.extracts.extract import register
 from orchestration.home import Home
@@ -19,7 +23,7 @@ from orchestration.home.record import Record
 from orchestration.home.releases.lineage import current_release, next_number
 from orchestration.home.releases.release import Release
 from orchestration.home.releases.switch import switch_to
-from tests.support import berka, new_home, releases, write_extract
+from tests.support import berka, current, new_home, releases, write_extract
 
 AT_ONCE = "automation.settle_seconds = 0\n"
 
@@ -31,16 +35,16 @@ def landing(tmp_path):
     return home
 
 
-def tick(home, by_schedule=False):
+def tick(home, by_schedule=False, sensor="new_extracts"):
     """The partitions asked for, or else the reason."""
-    definitions = pipeline.build_definitions(home)
+    definitions = build_definitions(home.path)
     with open_instance(home) as instance:
         repository = definitions.get_repository_def()
         if by_schedule:
             watcher = definitions.resolve_schedule_def("scheduled_sweep")
             context = dg.build_schedule_context(instance, datetime.now(UTC), repository_def=repository)
         else:
-            watcher = definitions.resolve_sensor_def("new_extracts")
+            watcher = definitions.resolve_sensor_def(sensor)
             context = dg.build_sensor_context(instance_ref=instance.get_ref(), repository_def=repository)
         # The context opens an instance of its own. Left to the garbage collector, it would upset later tests.
         with context:
@@ -57,7 +61,7 @@ def settle(home, name, outcome, release=""):
     """Leaves what a run with this outcome leaves, without the seconds that it takes."""
     settings = load_settings(home.settings_file)
     hashes = register(home, home.landing / name).hashes(Record(home), settings)
-    fingerprint = Fingerprint.of(name, hashes, settings)
+    fingerprint = Fingerprint.of(home, name, hashes, settings)
     if outcome in ("rejected", "failed"):
         Record(home).add(outcome, name, fingerprint.files, attempt_digest(fingerprint, hashes), release)
         return
@@ -156,21 +160,65 @@ def test_an_extract_that_failed_against_a_release_gets_another_try_once_that_is_
     assert tick(home) == ["drifted"]
 
 
+def start_run(instance, **tags):
+    return instance.add_run(dg.DagsterRun("publish_extract", tags=tags, status=dg.DagsterRunStatus.STARTED))
+
+
+def leave_as_a_kill_does(home, run):
+    (home.dagster / "running").mkdir(exist_ok=True)
+    (home.dagster / "running" / run.run_id).touch()
+
+
 def test_a_running_extract_is_left_alone_until_its_process_is_gone(landing):
     generate(landing, "a", "1995-12-31")
     with open_instance(landing) as instance:
-        run = instance.add_run(
-            dg.DagsterRun("publish_extract", tags={"dagster/partition": "a"}, status=dg.DagsterRunStatus.STARTED)
-        )
-        assert tick(landing) == "a is queued or running."
-        instance.add_run_tags(run.run_id, {PROCESS_TAG: "elsewhere 1 0"})
+        run = start_run(instance, **{"dagster/partition": "a"})
+        with marked_alive(landing, run.run_id):
+            assert tick(landing) == "a is queued or running."
+        leave_as_a_kill_does(landing, run)
         assert tick(landing) == ["a"]
         assert instance.get_run_by_id(run.run_id).is_failure
 
 
+def test_with_the_sensor_off_extracts_are_still_listed_and_only_our_killed_runs_fail(landing):
+    new_home(landing.path, "automation.sensor = false")
+    generate(landing, "a", "1995-12-31")
+    upkeep = build_definitions(landing.path).resolve_sensor_def("upkeep")
+    assert upkeep.default_status == dg.DefaultSensorStatus.RUNNING
+    with open_instance(landing) as instance:
+        killed, someone_elses = start_run(instance), start_run(instance)
+        leave_as_a_kill_does(landing, killed)
+        assert tick(landing, sensor="upkeep") == "This sensor starts no runs."
+        assert instance.get_dynamic_partitions("extracts") == ["a"]
+        assert instance.get_run_by_id(killed.run_id).is_failure
+        assert not instance.get_run_by_id(someone_elses.run_id).is_finished
+
+
+def test_after_each_crash_the_sensor_waits_four_times_as_long(landing, monkeypatch):
+    def after(seconds):
+        monkeypatch.setattr(automation, "time", SimpleNamespace(time=lambda: crashed + seconds, time_ns=time.time_ns))
+        return tick(landing)
+
+    generate(landing, "a", "1995-12-31")
+    with open_instance(landing) as instance:
+        (request,) = automation.requests(HomeResource(path=str(landing.path)), instance)
+        for wait in (20, 80, 320):
+            instance.report_run_failed(run := start_run(instance, **request.tags))
+            crashed = instance.get_run_record_by_id(run.run_id).update_timestamp.timestamp()
+            assert after(wait - 1) == "a was interrupted, and will be tried again."
+            assert after(wait + 1) == ["a"]
+
+
+def test_a_mistake_in_the_settings_does_not_take_the_uis_rollback_away(later_home):
+    (later_home / "berka.toml").write_text("[modle")
+    with open_instance(Home(later_home)) as instance:
+        assert build_definitions(later_home).resolve_job_def("rollback").execute_in_process(instance=instance).success
+    assert current(later_home) == "0001-1997-12-31"
+
+
 def test_the_schedule_takes_its_time_from_the_settings_and_the_release_has_a_freshness_policy(landing):
     new_home(landing.path, "automation = { cron = '30 5 2 * *', timezone = 'Europe/Prague', fresh_days = 10 }")
-    definitions = pipeline.build_definitions(landing)
+    definitions = build_definitions(landing.path)
     schedule = definitions.resolve_schedule_def("scheduled_sweep")
     assert (schedule.cron_schedule, schedule.execution_timezone) == ("30 5 2 * *", "Europe/Prague")
     assert definitions.resolve_assets_def("release").get_asset_spec().freshness_policy.fail_window.days == 10

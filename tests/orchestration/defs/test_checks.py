@@ -1,32 +1,28 @@
 """Each blocking check of the Python assets, shown to fail on a step that has gone wrong."""
 
-import dataclasses
-import functools
 import io
 
 import joblib
 import pandas as pd
 import pytest
 
-from orchestration.defs import pipeline
+from orchestration.defs.assets import candidate, evidence, gold, history, inputs, model, publishing, segments
 from orchestration.defs.assets.publishing import TABLES
-from orchestration.defs.assets.step import STEPS
-from orchestration.defs.instance import open_instance
-from orchestration.home import Home
-from tests.support import berka, current, failed_checks, new_home, query, releases, write_extract
+from tests.support import berka, current, failed_checks, materialise, new_home, query, releases, write_extract
 
 
 @pytest.fixture
 def spoil(monkeypatch):
-    def wrap(name, change, part="table"):
-        compute = STEPS[name].compute
+    """Changes a gold table on its way out of the step that makes it."""
 
-        @functools.wraps(compute)
-        def faulty(*arguments):
-            result = compute(*arguments)
-            return dataclasses.replace(result, **{part: change(getattr(result, part))})
+    def wrap(name, change):
+        def faulty(context, **tables):
+            return gold.gold_outputs(
+                context, **{n: change(table) if n == name else table for n, table in tables.items()}
+            )
 
-        monkeypatch.setattr(STEPS[name], "compute", faulty)
+        for module in (inputs, candidate, model, evidence, segments, history, publishing):
+            monkeypatch.setattr(module, "gold_outputs", faulty)
 
     return wrap
 
@@ -70,14 +66,15 @@ def test_a_table_that_contradicts_the_others(later_home, spoil, name, change, ch
     assert_blocked(later_home, f"{name}.{check}", said)
 
 
-def test_a_saved_model_that_gives_other_segments(later_home, spoil):
-    def swap_centres(files):
+def test_a_saved_model_that_gives_other_segments(later_home, monkeypatch):
+    def swap_centres(named, real=model.model_files):
+        files = real(named)
         kmeans, changed = joblib.load(io.BytesIO(files["clustering_model.joblib"])), io.BytesIO()
         kmeans.cluster_centers_ = kmeans.cluster_centers_[::-1].copy()
         joblib.dump(kmeans, changed)
         return files | {"clustering_model.joblib": changed.getvalue()}
 
-    spoil("saved_model", swap_centres, "value")
+    monkeypatch.setattr(model, "model_files", swap_centres)
     assert_blocked(later_home, "customer_segments.saved_model_reproduces_them", "accounts that differ")
 
 
@@ -110,33 +107,40 @@ def test_accounts_with_no_transactions_one_or_no_outflow_keep_their_row_without_
     assert len(query(empty_home, "from behavioral_outliers")) == rows.segment_id.count()
 
 
-def materialise(home, key, *assets, job=pipeline.PUBLISH):
-    """As the UI does with a selection of assets. Returns the failures' messages."""
-    definitions = pipeline.build_definitions(Home(home))
-    with open_instance(Home(home)) as instance:
-        selection = [k for k in definitions.resolve_all_asset_keys() if k.path[-1] in assets] or None
-        result = definitions.resolve_job_def(job).execute_in_process(
-            instance=instance, partition_key=key, asset_selection=selection, raise_on_error=False
-        )
-    return " ".join(map(str, pipeline.failures(result)))
-
-
 def test_after_a_failed_check_no_subset_of_assets_releases_anything(tables, empty_home):
     folder = write_extract(tables, empty_home / "extracts/bank")
     berka("run", home=empty_home).ok()
-    assert materialise(empty_home, "bank", job=pipeline.REMODEL) == ""
-    assert materialise(empty_home, "bank", "pca") == ""
-    assert "segmentation_model" in materialise(empty_home, "bank", "release")
+    assert materialise(empty_home, "bank", job="remodel") == ""
 
     tables["trans"].loc[5, "amount"] = "-1"
     write_extract(tables, folder)
-    assert "Materialise these first: extract_files" in materialise(empty_home, "bank", job=pipeline.REMODEL)
+    assert "Materialise these first: extract_files" in materialise(empty_home, "bank", job="remodel")
+    assert "Materialise these first: extract_files" in materialise(empty_home, "bank", "release")
     berka("run", home=empty_home).failed()
-    # dbt builds gold from the bad silver if it is asked to, but the silver check has left no stamp.
+    # dbt builds gold from the bad silver if it is asked to, but the gate knows of the failed check.
     materialise(empty_home, "bank", "as_of", "account_context", "customer_behavior_features")
-    assert "silver/transactions" in materialise(empty_home, "bank", job=pipeline.REMODEL)
-    assert "silver/transactions" in materialise(empty_home, "bank", "release")
+    assert "silver/transactions" in materialise(empty_home, "bank", job="remodel")
+    assert "Materialise" in materialise(empty_home, "bank", "release")
     assert len(releases(empty_home)) == 1
+    assert "is negative" in berka("status", home=empty_home).ok()
+
+
+@pytest.mark.slow
+def test_the_gate_holds_back_results_that_failed_a_check_or_are_older_than_their_inputs(built_home, spoil, monkeypatch):
+    new_home(built_home, "names.pension.name = 'Retired'")
+    spoil("segment_profiles", lambda table: table.assign(population_size=table.population_size + 1))
+    assert "sizes_add_up" in materialise(built_home, "bank", job="remodel")
+    monkeypatch.undo()
+    assert "gold/segment_profiles" in materialise(built_home, "bank", "release_info", "report", "release")
+    made_together = ("customer_segments", "behavioral_outliers", "segment_profiles")
+    assert materialise(built_home, "bank", *made_together) == ""
+    assert "first: gold/release_info" in materialise(built_home, "bank", "release")
+    assert len(releases(built_home)) == 2
+    assert (
+        materialise(built_home, "bank", "segment_history", "segment_migration", "release_info", "report", "release")
+        == ""
+    )
+    assert "Retired" in set(query(built_home, "from segment_profiles").segment_name)
 
 
 @pytest.mark.slow
@@ -148,7 +152,7 @@ def test_files_that_change_during_a_run_are_not_published_and_not_rejected(table
             file.write("\n")
         return table
 
-    spoil("pca", append_meanwhile)
+    spoil("pca_variance", append_meanwhile)
     assert "changed during the run" in berka("run", home=empty_home).failed()
     assert current(empty_home) is None
     assert "bank, failed at" in berka("status", home=empty_home).ok()

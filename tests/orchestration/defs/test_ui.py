@@ -1,14 +1,16 @@
 """`berka ui` with its real daemon, and a real browser."""
 
+import json
 import re
 import shutil
-import socket
 import time
+import urllib.request
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
+from orchestration.definitions import build_definitions
 from tests.kills import assert_whole, kill_when
 from tests.support import (
     BERKA,
@@ -16,28 +18,42 @@ from tests.support import (
     berka,
     berka_process,
     current,
+    dagster_instance,
     dagster_runs,
     free_port,
+    is_listening,
     new_home,
     query,
     releases,
     wait_until,
+    write_extract,
 )
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=90_000)
 
+LOCATION = {"repositoryLocationName": "orchestration.definitions", "repositoryName": "__repository__"}
+LAUNCH = "mutation($params: ExecutionParams!) { launchRun(executionParams: $params) { __typename } }"
+REEXECUTE = "mutation($params: ReexecutionParams!) { launchRunReexecution(reexecutionParams: $params) { __typename } }"
+BACKFILL = (
+    "mutation($params: LaunchBackfillParams!) { launchPartitionBackfill(backfillParams: $params) { __typename } }"
+)
+
 
 @contextmanager
-def ui(home):
-    def answers():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
+def ui(home, **options):
     port = free_port()
-    with background(BERKA, "ui", "--port", port, "--home", home):
-        wait_until(answers, "the UI")
+    with background(BERKA, "ui", "--port", port, "--home", home, **options):
+        wait_until(lambda: is_listening(port), "the UI")
         yield f"http://127.0.0.1:{port}"
+
+
+def graphql(address, text, **variables):
+    body = json.dumps({"query": text, "variables": variables}).encode()
+    request = urllib.request.Request(f"{address}/graphql", body, {"Content-Type": "application/json"})
+    answer = json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request))
+    assert "errors" not in answer, answer
+    return answer["data"]
 
 
 def finished(home, count):
@@ -111,10 +127,78 @@ def test_an_engineer_sees_the_lineage_materialises_remodels_promotes_and_rolls_b
         expect(page.get_by_text("saved_model_reproduces_them").first).to_be_visible()
         expect(page.get_by_text(re.compile("Succeeded|Passed")).first).to_be_visible()
 
-        model = query(home, "from release_info").model_id[0]
-        launch("promote", "Launch Run")
-        assert finished(home, 7) == ["SUCCESS"] * 7
-        assert query(home, "from release_info").model_id[0] != model
+        release, model = current(home), query(home, "from release_info").model_id[0]
+        launch("promote", "Materialize all", "bank")
+        assert finished(home, 6) == ["SUCCESS"] * 6
+        undone = query(home, "from release_info").model_id[0]
+        assert undone != model
         launch("rollback", "Launch Run")
-        assert finished(home, 8) == ["SUCCESS"] * 8
-        assert query(home, "from release_info").model_id[0] == model
+        assert finished(home, 7) == ["SUCCESS"] * 7
+        assert current(home) == release
+        for asset, text in (
+            ("release", release),
+            ("segmentation_model", model),
+            ("gold/segmentation_verdict", release),
+        ):
+            page.goto(f"{address}/assets/{asset}")
+            expect(page.get_by_text(text).first).to_be_visible()
+            assert undone not in page.inner_text("body")
+
+
+def test_terminate_stops_a_run_of_the_command_line_and_a_promotion(later_home, extract, browser):
+    settings, page = later_home / "berka.toml", browser.new_page(viewport={"width": 1600, "height": 1000})
+    settings.write_text(settings.read_text().replace("null_draws = 3", "null_draws = 100_000"))
+
+    def terminate(count):
+        started = wait_until(
+            lambda: [r for r in dagster_runs(later_home)[count - 1 :] if r.status.value == "STARTED"], "a run"
+        )
+        page.goto(f"{address}/runs/{started[0].run_id}")
+        page.get_by_role("button", name="Terminate").click()
+        page.get_by_role("dialog").get_by_role("button", name="Terminate").click()
+        assert finished(later_home, count)[-1] == "CANCELED"
+
+    with ui(later_home) as address:
+        with background(BERKA, "run", extract, "--home", later_home) as run:
+            terminate(3)
+            assert run.wait(60) == 130
+        graphql(address, LAUNCH, params={"selector": LOCATION | {"jobName": "promote"}})
+        terminate(4)
+    assert len(releases(later_home)) == 2
+
+
+@pytest.mark.parametrize("damaged", ["trans", "order"], ids=["a dbt check", "a later check"])
+def test_re_executing_from_a_failure_publishes_the_repaired_files(home, tables, tmp_path, damaged):
+    bad = tables["trans"].assign(amount="-1") if damaged == "trans" else tables["order"].head(1)
+    berka("run", write_extract(tables | {damaged: bad}, tmp_path / "dec"), home=home).failed()
+    write_extract(tables, tmp_path / "dec")
+    with ui(home) as address:
+        graphql(address, REEXECUTE, params={"parentRunId": dagster_runs(home)[-1].run_id, "strategy": "FROM_FAILURE"})
+        assert finished(home, 3) == ["SUCCESS", "FAILURE", "SUCCESS"]
+    assert current(home) == "0002-1998-12-31"
+
+
+def test_execute_runs_one_check_on_the_extract_that_the_page_shows(built_home, browser):
+    page = browser.new_page(viewport={"width": 1600, "height": 1000})
+    with ui(built_home) as address:
+        for count, asset in enumerate(("silver/loans", "gold/segment_profiles"), start=4):
+            check = "loans_are_readable" if asset == "silver/loans" else "sizes_add_up"
+            page.goto(f"{address}/assets/{asset}?view=checks&checkDetail={check}")
+            page.get_by_role("button", name="Execute", exact=True).click()
+            assert finished(built_home, count) == ["SUCCESS"] * count
+    assert len(releases(built_home)) == 2
+
+
+def test_a_backfill_goes_oldest_first_and_leaves_the_terminal_quiet(empty_home, extract, tmp_path):
+    new_home(empty_home, "automation.sensor = false")
+    shutil.copytree(extract, empty_home / "extracts/bank")
+    keys = ["bank", "bank@1997-12-31", "bank@1996-12-31"]
+    with (tmp_path / "terminal").open("w") as terminal, ui(empty_home, stdout=terminal, stderr=terminal) as address:
+        with dagster_instance(empty_home) as instance:
+            wait_until(lambda: instance.get_dynamic_partitions("extracts"), "the extract to be listed")
+            instance.add_dynamic_partitions("extracts", keys[1:])
+        assets = [{"path": key.path} for key in build_definitions(empty_home).resolve_all_asset_keys()]
+        graphql(address, BACKFILL, params={"partitionNames": keys, "assetSelection": assets})
+        assert finished(empty_home, 3) == ["SUCCESS"] * 3
+    assert releases(empty_home) == ["0001-1996-12-31", "0002-1997-12-31", "0003-1998-12-31"]
+    assert len((tmp_path / "terminal").read_text().splitlines()) < 30

@@ -54,9 +54,7 @@ def assert_every_client_sees_all_accounts(python, home):
 def test_an_old_client_reads_every_table_by_the_documented_path(python, twice_published):
     with session(python, twice_published / "warehouse.duckdb", "read-only") as ask:
         for file in twice_published.glob("current/*.parquet"):
-            assert int(ask(f"select count(*) from gold.{file.stem}")) == len(
-                query(twice_published, f"from {file.stem}")
-            )
+            assert int(ask(f"select count(*) from {file.stem}")) == len(query(twice_published, f"from {file.stem}"))
 
 
 def test_no_file_of_a_release_is_writable(twice_published):

@@ -64,3 +64,9 @@ def test_a_cut_knows_no_loan_status_and_nothing_after_its_date(published, twice_
     assert (
         str(query(published, "select max(last_transaction_date) from account_context").iat[0, 0].date()) == "1997-12-31"
     )
+
+
+def test_a_plain_connection_finds_the_tables_without_their_schema(published):
+    with duckdb.connect(published / "warehouse.duckdb", read_only=True) as db:
+        for name in gold_tables():
+            assert db.sql(f"from {name}").fetchall() == db.sql(f"from gold.{name}").fetchall()

@@ -44,3 +44,18 @@ def test_it_can_be_read_built_upon_and_rolled_back(stored):
     for _ in range(2):
         berka("rollback", home=stored).ok()
     assert current(stored) == releases(stored)[0]
+
+
+@pytest.mark.slow
+def test_it_remembers_its_extract_rolls_back_and_takes_a_new_one(stored):
+    bank = ["--accounts", 150, "--seed", 7]  # As in the stored home.
+    berka("generate", stored / "extracts/bank", *bank).ok()
+    assert "Nothing to do" in berka("run", home=stored).ok()
+    berka("rollback", home=stored).ok()
+    assert "Nothing to do" in berka("run", home=stored).ok()
+    model = query(stored, "from release_info").model_id[0]
+    berka("generate", stored / "extracts/june", *bank, "--until", "1998-06-30").ok()
+    berka("run", home=stored).ok()
+    assert_whole(stored)
+    history = query(stored, "from segment_history")
+    assert (set(history.as_of_date.astype(str)), set(history.model_id)) == ({"1997-12-31", "1998-06-30"}, {model})

@@ -1,4 +1,4 @@
-"""Ways of looking at a table in which groups stand out. They only propose pieces; the tests decide."""
+"""Ways of looking at a table in which groups stand out. They only propose subclusters; the tests decide."""
 
 import numpy as np
 from scipy.special import chdtri
@@ -12,13 +12,13 @@ PROMISING_SCORE = 3.0
 ROWS_PER_COLUMN = 20
 
 
-def telling_columns(points: np.ndarray) -> np.ndarray:
+def informative_columns(points: np.ndarray) -> np.ndarray:
     """Which columns may carry groups. One that has a single peak and is independent of the others cannot."""
     statistics = dependence(points, points)
     np.fill_diagonal(statistics, 0)
-    telling = statistics.max(axis=1) > chdtri((BINS - 1) ** 2, 0.02 / points.shape[1])
-    telling[~telling] = [_dip_along(column)[1].score >= PROMISING_SCORE for column in points.T[~telling]]
-    return telling
+    informative = statistics.max(axis=1) > chdtri((BINS - 1) ** 2, 0.02 / points.shape[1])
+    informative[~informative] = [_dip_along(column)[1].score >= PROMISING_SCORE for column in points.T[~informative]]
+    return informative
 
 
 def dependence(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -30,7 +30,7 @@ def dependence(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def cut_along_best_line(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Pieces cut along the column or independent component whose own density dips the most.
+    """Subclusters cut along the column or independent component whose own density dips the most.
 
     K-means cuts where the spread is largest, and so misses groups that differ in a narrow direction.
     """
@@ -42,14 +42,14 @@ def cut_along_best_line(points: np.ndarray, rng: np.random.Generator) -> np.ndar
 
 
 def _cut_at_dips(line: np.ndarray) -> np.ndarray:
-    """A piece per value, with a cut at every promising dip."""
-    pieces = np.zeros(len(line), dtype=int)
+    """A subcluster per value, with a cut at every promising dip."""
+    subclusters = np.zeros(len(line), dtype=int)
     positions, dip = _dip_along(line)
     if dip.score >= PROMISING_SCORE:
         beyond = positions > np.mean(dip.trough)
-        pieces[~beyond] = _cut_at_dips(line[~beyond])
-        pieces[beyond] = _cut_at_dips(line[beyond]) + pieces.max() + 1
-    return pieces
+        subclusters[~beyond] = _cut_at_dips(line[~beyond])
+        subclusters[beyond] = _cut_at_dips(line[beyond]) + subclusters.max() + 1
+    return subclusters
 
 
 def _bins(points: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A flat wall of low density between two sets of points: the line that crosses it, and the dip along that line."""
+"""A valley between two sets of points: the line that best tells them apart, and the dip in density along it."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Wall:
+class Valley:
     """The dip between two sets. All their points count, however far from the axis, so more columns cost no rows."""
 
     axis: Axis
@@ -56,10 +56,10 @@ def fit_axis(first: np.ndarray, second: np.ndarray) -> Axis | None:
     return Axis((held_out - zero) / span, weights / span, -(centre @ weights + zero) / span)
 
 
-def find_wall(first: np.ndarray, second: np.ndarray) -> Wall | None:
+def find_valley(first: np.ndarray, second: np.ndarray) -> Valley | None:
     """The best dip along the axis between two sets, significant or not; None if there is no such axis."""
     axis = fit_axis(first, second)
-    return Wall(axis, find_dip(axis.positions)) if axis else None
+    return Valley(axis, find_dip(axis.positions)) if axis else None
 
 
 def _median(values: np.ndarray) -> float:

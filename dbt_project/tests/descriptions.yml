@@ -1,0 +1,8 @@
+data_tests:
+  - {name: accounts_have_one_owner, description: Each account has exactly one owner.}
+  - {name: accounts_have_transactions, description: Few accounts have been open for months without any transaction.}
+  - {name: features_hold_all_money, description: "The features count every transaction, inflow and outflow once."}
+  - {name: no_file_was_cut_by_a_spreadsheet, description: No file has exactly as many rows as a sheet holds.}
+  - {name: transactions_cover_as_of_date, description: The date to cut at lies within the transactions.}
+  - {name: transactions_follow_opening, description: No transaction is from before its account was opened.}
+  - {name: transactions_have_no_stray_dates, description: No few dates lie far beyond all the others.}

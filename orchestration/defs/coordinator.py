@@ -1,0 +1,45 @@
+"""The run queue of a home's Dagster instance, named in dagster.yaml."""
+
+from datetime import date
+from pathlib import Path
+
+import dagster as dg
+
+from orchestration.config.settings import load_settings
+from orchestration.defs.instance import PARTITION_TAG
+from orchestration.errors import UsageError
+from orchestration.extracts.extract import from_key
+from orchestration.extracts.landing import as_of_date
+from orchestration.home import Home
+from orchestration.home.record import Record
+
+BACKFILL_TAG, PRIORITY_TAG = "dagster/backfill", "dagster/priority"
+
+
+class OldestFirstCoordinator(dg.QueuedRunCoordinator):
+    """Dagster submits a backfill's runs in any order, but the first fits the model and each builds on the last.
+
+    So they wait until all are submitted, and then enter the queue in the order of their dates.
+    """
+
+    def submit_run(self, context: dg.SubmitRunContext) -> dg.DagsterRun:
+        run, instance = context.dagster_run, self._instance
+        backfill = instance.get_backfill(run.tags[BACKFILL_TAG]) if BACKFILL_TAG in run.tags else None
+        if backfill is None or PARTITION_TAG not in run.tags:
+            return super().submit_run(context)
+        runs = instance.get_runs(dg.RunsFilter(tags={BACKFILL_TAG: backfill.backfill_id}))
+        if {each.tags.get(PARTITION_TAG) for each in runs} >= set(
+            backfill.get_partition_names(context.workspace) or []
+        ):
+            waiting = [each for each in runs if each.status == dg.DagsterRunStatus.NOT_STARTED]
+            for position, each in enumerate(sorted(waiting, key=self._date)):
+                instance.add_run_tags(each.run_id, {PRIORITY_TAG: str(-position)})
+                super().submit_run(dg.SubmitRunContext(each, context.workspace))
+        return instance.get_run_by_id(run.run_id) or run
+
+    def _date(self, run: dg.DagsterRun) -> str:
+        home = Home(Path(self._instance.root_directory).resolve().parent)
+        try:
+            return as_of_date(from_key(home, run.tags[PARTITION_TAG]), Record(home), load_settings(home.settings_file))
+        except (UsageError, OSError):  # Its run will say so.
+            return str(date.max)

@@ -1,0 +1,114 @@
+"""What the assets need from outside: the options of a run, and the home."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Self, cast
+
+import dagster as dg
+from pydantic import Field, PrivateAttr
+
+from orchestration.config.settings import ResourceSettings
+from orchestration.defs.current_release import show_current_release
+from orchestration.defs.failures import record_failure
+from orchestration.defs.instance import PARTITION_TAG, logs_kept_open, marked_alive
+from orchestration.defs.names import PROMOTE, ROLLBACK, prefixed
+from orchestration.errors import UsageError
+from orchestration.extracts.source import Source, source_of_files, source_of_release
+from orchestration.home import Home, work
+from orchestration.home.lock import locked
+from orchestration.home.releases.lineage import require_release
+from orchestration.workers import stop_pool, workers
+
+
+class BuildOptions(dg.ConfigurableResource):
+    """What a person may ask of one run."""
+
+    refit: bool = Field(
+        default=False, description="Publish with a model fitted on this extract, keeping ids where segments match."
+    )
+    accept_changes: bool = Field(
+        default=False, description="Publish this extract although it differs much from what the home knows."
+    )
+    scheduler: str = Field(default="", description="A Dask scheduler's address, in place of the one in berka.toml.")
+
+    def workers(self, settings: ResourceSettings) -> AbstractContextManager[None]:
+        return workers(settings, self.scheduler)
+
+    def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
+        stop_pool()
+
+
+class HomeResource(dg.ConfigurableResource):
+    """The home, locked for as long as a run uses it, and the extract that the run is about."""
+
+    path: str
+    key_prefix: str | None = None
+    _run: dg.DagsterRun = PrivateAttr()
+    _instance: dg.DagsterInstance = PrivateAttr()
+    _key: str | None = PrivateAttr(default=None)
+    _source: Source | None = PrivateAttr(default=None)
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        assert context.run and context.instance and context.log
+        self._run, self._instance, run_id = context.run, context.instance, context.run.run_id
+        with marked_alive(self.home, run_id), locked(self.home, context.log.warning), logs_kept_open(self.home, run_id):
+            self._key = self._run.tags.get(PARTITION_TAG) or self._adopt_a_partition()
+            try:
+                yield self
+            finally:
+                if self._key:
+                    record_failure(self._instance, self._run, self.home, self._key, self._source)
+                show_current_release(self._instance, self.home, self.asset_key)
+
+    @property
+    def home(self) -> Home:
+        return Home(Path(self.path))
+
+    def asset_key(self, *path: str) -> dg.AssetKey:
+        return dg.AssetKey([self.key_prefix, *path] if self.key_prefix else path)
+
+    @property
+    def is_promotion(self) -> bool:
+        return self._run.job_name == prefixed(PROMOTE, self.key_prefix)
+
+    @property
+    def key(self) -> str:
+        if self._key is None:
+            raise UsageError("Choose one extract (partition) to run.")
+        return self._key
+
+    @property
+    def work(self) -> Path:
+        return work.claim(self.home, self.key)
+
+    @property
+    def source(self) -> Source:
+        """The files and settings as they were when the run first looked at them."""
+        self._source = self._source or self.source_now()
+        return self._source
+
+    def source_now(self) -> Source:
+        return (source_of_release if self.is_promotion else source_of_files)(self.home, self.key)
+
+    @property
+    def has_switched_since_launch(self) -> bool:
+        """Whether another release became current while this run was queued, or waited for the lock."""
+        record = self._instance.get_run_record_by_id(self._run.run_id)
+        link = self.home.current
+        return bool(record and link.is_symlink() and link.lstat().st_mtime > record.create_timestamp.timestamp() + 1)
+
+    def _adopt_a_partition(self) -> str | None:
+        """A promotion is about the current release's extract. A single check, which the UI launches without a
+        partition, is about the extract that was loaded last, whose result its page shows."""
+        if self._run.job_name == prefixed(ROLLBACK, self.key_prefix):
+            return None
+        event = self._instance.get_latest_materialization_event(self.asset_key("extract_files"))
+        key = event.asset_materialization.partition if event and event.asset_materialization else None
+        if self.is_promotion:
+            key = require_release(self.home).extract
+        if key:
+            self._instance.add_run_tags(self._run.run_id, {PARTITION_TAG: key})
+            cast(dict, self._run.tags)[PARTITION_TAG] = key  # The steps take their partition from this copy of the run.
+        return key

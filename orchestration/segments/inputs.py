@@ -1,0 +1,90 @@
+"""What the modelling starts from: the accounts of an extract, and the state of the home."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from ml.monitoring import drift
+from orchestration.config import package
+from orchestration.config.descriptions import GoldTable
+from orchestration.config.features import catalogue
+from orchestration.config.settings import Settings
+from orchestration.errors import UsageError
+from orchestration.extracts.extract import from_key
+from orchestration.extracts.find import find_files
+from orchestration.extracts.source import Source
+from orchestration.home import Home
+from orchestration.home.releases.frames import read_arrow
+from orchestration.home.releases.lineage import current_release
+from orchestration.home.releases.models import NamedModel, first_unused_id, load_model
+from orchestration.home.releases.release import Release
+from orchestration.segments.accounts import Accounts, comparable
+from orchestration.segments.own_tables import OwnTables
+from orchestration.warehouse.gold import read_gold, read_gold_arrow
+
+FEATURES, CONTEXT = "customer_behavior_features", "account_context"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What a run builds on. It is read once, so that all later steps see the same."""
+
+    source: Source
+    release: Release | None
+    active: NamedModel | None
+    first_unused_id: int
+    refit: bool
+    accepted_changes: list[str] = field(default_factory=list)
+
+    @property
+    def settings(self) -> Settings:
+        return self.source.settings
+
+    def is_newer_than(self, accounts: Accounts) -> bool:
+        return self.release is not None and self.release.as_of > accounts.as_of
+
+
+def baseline_version(home: Home, source: Source) -> str:
+    """Changes whenever the modelling would have to start again."""
+    release = current_release(home)
+    return package.digest(source.fingerprint.digest, release and release.path)
+
+
+def read_baseline(home: Home, source: Source, refit: bool) -> Baseline:
+    release = current_release(home)
+    return Baseline(source, release, load_model(release) if release else None, first_unused_id(home), refit)
+
+
+def accounts_from_work(home: Home, source: Source, own_gold: Mapping[str, GoldTable]) -> Accounts:
+    work, settings = home.work / source.key, source.settings.model
+    features = read_gold(work, FEATURES).set_index("account_id")
+    if undescribed := [name for name in features if name not in catalogue()]:
+        raise UsageError(f"Describe the feature {undescribed[0]} in dbt_project/models/gold/gold.yml.")
+    own = OwnTables({name: read_gold_arrow(work, name) for name in own_gold}, dict(own_gold))
+    is_synthetic = find_files(from_key(home, source.key).path, source.settings).is_synthetic
+    as_of = read_gold(work, "as_of").as_of_date[0]
+    return Accounts(own.join(features, settings.features), read_gold(work, CONTEXT), as_of, is_synthetic, settings, own)
+
+
+def accounts_from_release(release: Release, source: Source) -> Accounts:
+    features, settings = release.table(FEATURES).set_index("account_id"), source.settings.model
+    if missing := [name for name in catalogue() if name not in features]:
+        raise UsageError(f"The current release has no feature {missing[0]}. Run its extract again, with a refit.")
+    described = release.own_tables
+    own = OwnTables({name: read_arrow(release.file(f"{name}.parquet")) for name in described}, described)
+    features = own.join(features, settings.features)
+    return Accounts(features, release.table(CONTEXT), release.as_of, release.is_synthetic, settings, own)
+
+
+def feature_drift(accounts: Accounts, baseline: Baseline) -> pd.DataFrame:
+    """With no model yet, the table is empty but has its usual columns."""
+    active = baseline.active.model if baseline.active else None
+    training = active.training if active else accounts.training
+    names = [name for name in (active.features if active else accounts.settings.features) if name in accounts.features]
+    if not names:  # The active model rests on features that are gone.
+        return feature_drift(accounts, replace(baseline, active=None))
+    cohort, then, now = comparable(training, accounts.usable.dropna(subset=names), accounts.settings.min_rows)
+    table = drift.feature_drift(then[names], now[names], baseline.settings.drift)
+    table = table.assign(cohort=cohort, model_id=active.model_id if active else "")
+    return table if active else table.head(0)

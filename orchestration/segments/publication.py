@@ -1,0 +1,107 @@
+"""What goes into a release: its description of itself, its tables and its manifest."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from orchestration.config.features import catalogue
+from orchestration.home import Home
+from orchestration.home.releases.frames import read_arrow, to_arrow
+from orchestration.home.releases.models import NamedModel
+from orchestration.home.releases.release import Release
+from orchestration.home.releases.write import write_release
+from orchestration.segments import changes
+from orchestration.segments.accounts import Accounts
+from orchestration.segments.candidate import Candidate
+from orchestration.segments.inputs import CONTEXT, FEATURES, Baseline
+
+
+def release_info(
+    accounts: Accounts, baseline: Baseline, named: NamedModel, candidate: Candidate, tables: Mapping[str, pd.DataFrame]
+) -> pd.DataFrame:
+    published = tables["customer_segments"].set_index("account_id").segment_id.dropna()
+    agreement = float((candidate.segments == published).mean())
+    advised, advice = False, "The model was fitted on this extract, so there is no other candidate."
+    if named.model.model_id != candidate.model_id:
+        advised, advice = changes.promotion_advice(
+            tables["feature_drift"], tables["segment_profiles"], accounts.settings.min_segment_share, agreement
+        )
+    row = {
+        "extract": baseline.source.key,
+        "as_of_date": accounts.as_of,
+        "is_synthetic": _is_synthetic(accounts, baseline),
+        "accounts": len(accounts.features),
+        "segmented_accounts": len(published),
+        "transactions": int(accounts.features.transaction_count.sum()),
+        "model_id": named.model.model_id,
+        "model_as_of_date": pd.Timestamp(named.trained_as_of).date(),
+        "candidate_model_id": candidate.model_id,
+        "candidate_k_explanation": candidate.fit.choice.note,
+        "candidate_agreement": agreement,
+        "promotion_advised": advised,
+        "promotion_advice": advice,
+    }
+    return pd.DataFrame([row])
+
+
+def write_next_release(
+    home: Home,
+    accounts: Accounts,
+    baseline: Baseline,
+    named: NamedModel,
+    tables: Mapping[str, pd.DataFrame],
+    files: Mapping[str, bytes],
+) -> Release:
+    """It is not yet the current one."""
+    source, previous = baseline.source, baseline.release
+    if previous and baseline.is_newer_than(accounts):
+        written, files, manifest = _with_longer_history(previous, tables["segment_history"])
+    else:
+        frames = {FEATURES: accounts.features.reset_index(), CONTEXT: accounts.context, **tables}
+        written = {name: to_arrow(frame) for name, frame in frames.items()} | accounts.own_tables.tables
+        manifest = _manifest(accounts, baseline, named)
+    today = {str(accounts.as_of): {"identity": source.fingerprint.digest, "model_id": named.model.model_id}}
+    manifest |= {
+        "previous": previous.id if previous else None,
+        "history": (previous.manifest["history"] if previous else {}) | today,
+        "made_from": {"key": source.key, "hashes": source.hashes},
+        "accepted_changes": baseline.accepted_changes,
+    }
+    return write_release(home, written, files, manifest)
+
+
+def _is_synthetic(accounts: Accounts, baseline: Baseline) -> bool:
+    """Once a home's model or history has rested on synthetic data, the mark stays."""
+    return accounts.is_synthetic or bool(baseline.release and baseline.release.is_synthetic)
+
+
+def _manifest(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict[str, Any]:
+    source, own = baseline.source, accounts.own_tables
+    return {
+        "extract": {
+            "name": source.key.partition("@")[0],
+            "key": source.key,
+            "as_of_date": str(accounts.as_of),
+            "is_synthetic": _is_synthetic(accounts, baseline),
+            "hashes": source.hashes,
+            "sql": source.fingerprint.sql,
+            "code": source.fingerprint.code,
+        },
+        "settings": source.settings.model_dump(mode="json", by_alias=True, exclude={"automation", "resources"}),
+        "model_id": named.model.model_id,
+        "model_definition": named.definition,
+        "segment_ids": named.model.segment_ids.tolist(),
+        "own_tables": {name: asdict(table) for name, table in own.descriptions.items()},
+        "own_features": {name: own.describe(name) for name in accounts.features if name not in catalogue()},
+    }
+
+
+def _with_longer_history(release: Release, history: pd.DataFrame) -> tuple[dict[str, pa.Table], dict, dict]:
+    """An older extract changes nothing else."""
+    tables = {name: read_arrow(release.file(f"{name}.parquet")) for name in release.table_names}
+    kept = [name for name in release.manifest["checksums"] if name.startswith("models/") or name == "report.html"]
+    files = {name: release.file(name).read_bytes() for name in kept}
+    return tables | {"segment_history": to_arrow(history)}, files, dict(release.manifest)
