@@ -78,7 +78,7 @@ def assess(
     drawn = Sample(sample, fitted.scaled_sample, segments[sample.index].to_numpy())
     found = gather(drawn, fitted.inertias, fit, evidence)
 
-    centres = pd.DataFrame(fitted.kmeans.cluster_centers_, columns=sample.columns).rename_axis("segment_id")
+    centres = fitted.centres(np.arange(choice.k))
     names = profiles.descriptive_names(centres, labels={})
     statistics = profiles.statistics(chosen.values, segments, medians=chosen.columns, rates=[])
     summary = verdict_table(found, names, choice, fit.transform)

@@ -30,7 +30,7 @@ def check_cluster(address: str) -> None:
         pass
 
 
-def start_early(settings: ResourceSettings) -> None:
+def start_pool_early(settings: ResourceSettings) -> None:
     """Let the pool's processes import scikit-learn while this one does something else. joblib reuses them."""
 
     def start() -> None:

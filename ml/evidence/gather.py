@@ -13,6 +13,8 @@ from ml.evidence.groups import Groups, find_groups
 from ml.evidence.nulls import null_comparison
 from ml.evidence.stability import segment_stability
 from ml.parallel import Job, run_jobs
+from ml.segmentation.model import Model
+from ml.segmentation.preprocessing import scale
 from ml.settings import EvidenceSettings, FitSettings
 
 
@@ -23,6 +25,11 @@ class Sample:
     raw: pd.DataFrame
     scaled: np.ndarray
     labels: np.ndarray
+
+    @classmethod
+    def of(cls, model: Model, rows: pd.DataFrame) -> "Sample":
+        raw = rows[model.features].astype(float)
+        return cls(raw, scale(model.preprocessing, raw), model.assign(raw).segment_id.to_numpy())
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A segmentation model: everything that is frozen when accounts are scored month after month."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,10 +10,11 @@ from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import Pipeline
 
-from ml.outliers.signals import OutlierModel, score_outliers
+from ml.outliers.signals import OutlierModel, fit_outliers, score_outliers
 from ml.parallel import single_threaded
 from ml.segmentation.components import plane
 from ml.segmentation.preprocessing import scale
+from ml.settings import OutlierSettings
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,31 @@ class Model:
             index=frame.index,
         )
 
+    def with_outlier_settings(self, settings: OutlierSettings) -> "Model":
+        """The same segments, with the outlier signals fitted again if the settings differ."""
+        forest = self.outliers.forest
+        if (forest.contamination, forest.n_estimators) == (settings.share, settings.trees):
+            return self
+        parts = self.preprocessing, self.kmeans, self.gmm, self.training
+        return replace(self, outliers=fit_outlier_model(*parts, settings, forest.random_state))
+
     def score_outliers(self, frame: pd.DataFrame, min_signals: int) -> pd.DataFrame:
         raw = frame[self.features].astype(float)
         scores = score_outliers(self.outliers, raw, scale(self.preprocessing, raw), self.kmeans, self.gmm, min_signals)
         scores.insert(0, "segment_id", self.segment_ids[scores.pop("centre")])
         return scores
+
+
+def fit_outlier_model(
+    preprocessing: Pipeline,
+    kmeans: KMeans,
+    gmm: GaussianMixture,
+    training: pd.DataFrame,
+    settings: OutlierSettings,
+    seed: int,
+) -> OutlierModel:
+    raw = training[list(preprocessing.feature_names_in_)].astype(float)
+    return fit_outliers(raw, scale(preprocessing, raw), kmeans, gmm, settings, seed)
 
 
 def final_centres(sampled: KMeans, scaled: np.ndarray) -> KMeans:

@@ -5,9 +5,35 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
+from ml.segmentation import profiles
 from ml.settings import Condition, NameRule
 
 COMPARE: dict[str, Callable] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def name_segments(
+    training: pd.DataFrame,
+    segments: pd.Series,
+    centres: pd.DataFrame,
+    rules: Mapping[str, NameRule],
+    inherited: Mapping[int, str],
+    labels: Mapping[str, str],
+) -> tuple[dict[int, str], dict[int, str]]:
+    """The key of each rule-given name, and every segment's name. From the training data, so that they stay put."""
+    keys = match_rules(*naming_statistics(training, segments, rules), rules, inherited)
+    return keys, profiles.descriptive_names(centres, labels) | {s: rules[key].name for s, key in keys.items()}
+
+
+def naming_statistics(
+    frame: pd.DataFrame, segments: pd.Series, rules: Mapping[str, NameRule]
+) -> tuple[pd.DataFrame, pd.Series]:
+    """What the rules ask about, for each segment and for all rows together."""
+    wanted = {statistic for rule in rules.values() for statistic in rule.statistics}
+    medians, rates = (
+        sorted(name.removeprefix(kind) for name in wanted if name.startswith(kind)) for kind in ("median_", "rate_")
+    )
+    frame = frame.reindex(columns=list({*medians, *rates}))  # A model's training data lacks features added since.
+    return profiles.statistics(frame, segments, medians, rates), profiles.portfolio(frame, medians, rates)
 
 
 def match_rules(

@@ -10,6 +10,9 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from ml.parallel import run_all
+from ml.segmentation.components import leading_count
+from ml.segmentation.fit import Fit
+from ml.segmentation.preprocessing import fit_preprocessing, scale
 from ml.segmentation.separation import separation
 from ml.segmentation.sweep import fit_gmm, fit_kmeans
 from ml.settings import FitSettings
@@ -27,6 +30,20 @@ def seed_stability(scaled: np.ndarray, kmeans: KMeans, gmm: GaussianMixture, set
         for seed in seeds
     ]
     return pd.DataFrame(rows, columns=["algorithm", "seed", "k", "ari"])
+
+
+def views(
+    sample: pd.DataFrame, alternatives: Mapping[str, tuple[list[str], str]], fit: Fit, settings: FitSettings
+) -> dict[str, np.ndarray]:
+    """The sample under each choice of columns and transform other than the fit's, and on its leading components."""
+    own = list(fit.preprocessing.feature_names_in_), settings.transform
+    refitted = {
+        scenario: scale(fit_preprocessing(sample[columns], transform), sample)
+        for scenario, (columns, transform) in alternatives.items()
+        if (columns, transform) != own and sample[columns].nunique().gt(1).any()
+    }
+    leading = leading_count(fit.pca, settings.variance_share)
+    return refitted | {"leading_components": fit.pca.transform(fit.scaled_sample)[:, :leading]}
 
 
 def sensitivity(views: Mapping[str, np.ndarray], kmeans: KMeans, settings: FitSettings) -> pd.DataFrame:

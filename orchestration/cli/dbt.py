@@ -9,7 +9,7 @@ from orchestration.cli.terminal import note
 from orchestration.errors import UsageError
 from orchestration.home import Home, work
 from orchestration.home.lock import locked
-from orchestration.home.releases.lineage import current_release
+from orchestration.home.releases.ancestry import current_release
 from orchestration.warehouse.process import dbt_environment
 from orchestration.warehouse.project import prepare_project
 

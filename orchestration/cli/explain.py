@@ -7,7 +7,7 @@ from orchestration.cli.terminal import paragraph, print_table, say, standing, sy
 from orchestration.config import features
 from orchestration.errors import UsageError
 from orchestration.home import Home
-from orchestration.home.releases.lineage import require_release
+from orchestration.home.releases.ancestry import require_release
 
 Row = dict[str, Any]
 SIGNALS = {

@@ -15,7 +15,7 @@ from orchestration.cli.output import without_formulas
 from orchestration.cli.terminal import note, print_table
 from orchestration.errors import HomeError, UsageError
 from orchestration.home import Home
-from orchestration.home.releases.lineage import require_release
+from orchestration.home.releases.ancestry import require_release
 from orchestration.home.releases.release import Release
 
 TABLE_ROWS = 200

@@ -17,10 +17,10 @@ from orchestration.extracts.landing import scan
 from orchestration.extracts.source import source_of_files
 from orchestration.home import Home
 from orchestration.home.lock import locked
-from orchestration.home.releases.lineage import current_release, require_release
+from orchestration.home.releases.ancestry import current_release, require_release
 from orchestration.home.releases.release import Release
 from orchestration.warehouse import process
-from orchestration.workers import check_cluster, start_early
+from orchestration.workers import check_cluster, start_pool_early
 
 if TYPE_CHECKING:
     import dagster as dg
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 DEMO_ACCOUNTS = 4_500
 DEMO_NOTE = b"The home of `berka demo`. Everything in it is synthetic, and may be deleted.\n"
 # The report and the summary say these in their own way.
-SAID_ELSEWHERE = ("segments_are_distinct", "segments_are_stable", "features_are_steady")
+WARNINGS_IN_THE_SUMMARY = ("segments_are_distinct", "segments_are_stable", "features_are_steady")
 
 
 def run(home: Home, argument: str | None, as_of: str | None, scheduler: str = "", **config: bool) -> None:
@@ -71,10 +71,11 @@ def features(home: Home, argument: str, as_of: str | None, output: Path) -> None
     extract = _open(home, argument, as_of)
     check_target(home, output)
     _execute(home, FEATURES, extract.key, {}, {})
+    from orchestration.home.releases.frames import to_frame
     from orchestration.warehouse.gold import read_gold
 
     with locked(home, note):
-        table = read_gold(home.work / extract.key, "customer_behavior_features")
+        table = to_frame(read_gold(home.work / extract.key, "customer_behavior_features"))
     write_table(table, output)
     say(f"Wrote the features of {len(table):,} accounts to {output}.")
 
@@ -126,7 +127,7 @@ def _publish(
     if address := scheduler or resources.scheduler:
         check_cluster(address)
     else:
-        start_early(resources)
+        start_pool_early(resources)
     result = _execute(home, job, key, {"scheduler": scheduler, **options}, tags or {})
     said = result.asset_materializations_for_node("publish_the_release")[0].metadata
     release = require_release(home, str(said["release_id"].value))
@@ -140,7 +141,7 @@ def _publish(
 
 def _execute(home: Home, job: str, key: str, options: dict, tags: dict[str, str]) -> "dg.ExecuteInProcessResult":
     if job != PROMOTE:
-        process.start_early()
+        process.start_dbt_early()
     with progress(key) as show:
         from orchestration.definitions import build_definitions
         from orchestration.defs.execution import execute
@@ -159,7 +160,7 @@ def _execute(home: Home, job: str, key: str, options: dict, tags: dict[str, str]
             "\n\n".join([*dict.fromkeys(map(str, errors)), f"Stopped: nothing was published from {key}."])
         )
     for check in result.get_asset_check_evaluations():
-        if not check.passed and check.severity.value == "WARN" and check.check_name not in SAID_ELSEWHERE:
+        if not check.passed and check.severity.value == "WARN" and check.check_name not in WARNINGS_IN_THE_SUMMARY:
             note(f"Warning: {check.description}\n")
     return result
 

@@ -10,7 +10,7 @@ from orchestration.cli.terminal import progress, say
 from orchestration.config.features import catalogue
 from orchestration.errors import DataError
 from orchestration.home import Home
-from orchestration.home.releases.lineage import require_release
+from orchestration.home.releases.ancestry import require_release
 from orchestration.home.releases.models import load_model
 from orchestration.readers.heads import plain
 from orchestration.readers.numbers import read_numbers

@@ -6,7 +6,7 @@ from orchestration.cli.query import connect, records
 from orchestration.cli.terminal import paragraph, print_table, say, standing, synthetic_mark
 from orchestration.home import Home
 from orchestration.home.record import Record
-from orchestration.home.releases.lineage import current_release, states
+from orchestration.home.releases.ancestry import current_release, states
 from orchestration.home.releases.release import Release
 
 

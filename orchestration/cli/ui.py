@@ -38,7 +38,7 @@ def serve(home: Home, port: int) -> None:
         "DAGSTER_SENSOR_GRPC_TIMEOUT_SECONDS": "1800",
         "DAGSTER_SCHEDULE_GRPC_TIMEOUT_SECONDS": "1800",
         # Its successor, `dg dev`, needs a project checkout, which an installed package does not have.
-        "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
+        "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded,ignore:Parameter `execution_type`",
     }
     # Away from the user's directory, whose own `ml` folder or `.env` file Dagster would pick up.
     os.chdir(home.dagster)

@@ -7,7 +7,7 @@ from orchestration.cli.terminal import note, open_home, progress, say
 from orchestration.errors import UsageError
 from orchestration.home import Home, work
 from orchestration.home.lock import locked
-from orchestration.home.releases.lineage import require_release
+from orchestration.home.releases.ancestry import require_release
 from orchestration.home.releases.switch import roll_back
 
 

@@ -180,8 +180,8 @@ def load_settings(path: Path) -> Settings:
         if other.name.lower() in (path.name, f"{path.name}.txt"):  # Notepad adds that ending, and hides it.
             raise UsageError(f"{other} would be ignored. Rename it to {path.name}.")
     try:
-        has_own_models = package.dbt_files(path.with_name("dbt"))
-        return Settings.model_validate(_read_toml(path), context=ANY_FEATURE if has_own_models else None)
+        has_user_models = package.dbt_files(path.with_name("dbt"))
+        return Settings.model_validate(_read_toml(path), context=ANY_FEATURE if has_user_models else None)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     except ValidationError as error:

@@ -8,7 +8,7 @@ import dagster as dg
 
 from orchestration.config.settings import AutomationSettings, load_settings
 from orchestration.defs.current_release import show_current_release
-from orchestration.defs.instance import PARTITION_TAG, UNDER_WAY, add_partitions, fail_dead_runs
+from orchestration.defs.instance import PARTITION_TAG, fail_dead_runs, has_live_run
 from orchestration.defs.names import AUTOMATIC_TAG, PARTITIONS, PUBLISH, prefixed
 from orchestration.defs.resources import HomeResource
 from orchestration.errors import DataError, HomeError, UsageError
@@ -17,6 +17,7 @@ from orchestration.extracts.landing import landed, scan
 from orchestration.home.record import Record
 
 FIRST_RETRY_SECONDS = 20
+UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED", "CANCELING")]
 
 Requests = Iterator[dg.RunRequest | dg.SkipReason]
 
@@ -36,7 +37,7 @@ def automation(
     @dg.sensor(name=prefixed("upkeep", prefix), minimum_interval_seconds=interval, default_status=running)
     def upkeep(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         """Lists landed extracts as partitions, marks killed runs as failed, and shows the current release."""
-        _keep_up(berka_home, context.instance)
+        _do_upkeep(berka_home, context.instance)
         return dg.SkipReason("This sensor starts no runs.")
 
     def scheduled_sweep(context: dg.ScheduleEvaluationContext) -> Requests:
@@ -59,15 +60,13 @@ def automation(
 
 def requests(berka_home: HomeResource, instance: dg.DagsterInstance) -> Requests:
     home = berka_home.home
-    home.create()
-    fail_dead_runs(instance, home)
+    _do_upkeep(berka_home, instance)
     # Read before the record, so that a run that ends in between is seen in one of the two.
     busy = {run.tags.get(PARTITION_TAG) for run in instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY))}
     try:
         found = scan(home, load_settings(home.settings_file), patient=True)
     except (UsageError, DataError, HomeError) as error:
         raise dg.Failure(str(error)) from None
-    add_partitions(instance, prefixed(PARTITIONS, berka_home.key_prefix), found.names)
     started = False
     for extract, fingerprint in found.due:
         tags = {AUTOMATIC_TAG: fingerprint.digest}
@@ -83,7 +82,7 @@ def requests(berka_home: HomeResource, instance: dg.DagsterInstance) -> Requests
         yield dg.SkipReason(" ".join(found.waiting) or f"Nothing new in {home.landing}.")
 
 
-def _keep_up(berka_home: HomeResource, instance: dg.DagsterInstance) -> None:
+def _do_upkeep(berka_home: HomeResource, instance: dg.DagsterInstance) -> None:
     home = berka_home.home
     home.create()
     fail_dead_runs(instance, home)
@@ -91,8 +90,8 @@ def _keep_up(berka_home: HomeResource, instance: dg.DagsterInstance) -> None:
     for path in landed(home):
         with suppress(UsageError, OSError):  # The other sensor says why.
             names.append(register(home, path, known=known).name)
-    add_partitions(instance, prefixed(PARTITIONS, berka_home.key_prefix), names)
-    if not any(home.dagster.glob("running/*")):  # A run does this itself when it ends.
+    instance.add_dynamic_partitions(prefixed(PARTITIONS, berka_home.key_prefix), names)
+    if not has_live_run(home):  # A run does this itself when it ends.
         show_current_release(instance, home, berka_home.asset_key)
 
 

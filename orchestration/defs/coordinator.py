@@ -27,19 +27,19 @@ class OldestFirstCoordinator(dg.QueuedRunCoordinator):
         backfill = instance.get_backfill(run.tags[BACKFILL_TAG]) if BACKFILL_TAG in run.tags else None
         if backfill is None or PARTITION_TAG not in run.tags:
             return super().submit_run(context)
+        instance.add_run_tags(run.run_id, {PRIORITY_TAG: str(-self._date(run).toordinal())})
         runs = instance.get_runs(dg.RunsFilter(tags={BACKFILL_TAG: backfill.backfill_id}))
-        if {each.tags.get(PARTITION_TAG) for each in runs} >= set(
-            backfill.get_partition_names(context.workspace) or []
-        ):
-            waiting = [each for each in runs if each.status == dg.DagsterRunStatus.NOT_STARTED]
-            for position, each in enumerate(sorted(waiting, key=self._date)):
-                instance.add_run_tags(each.run_id, {PRIORITY_TAG: str(-position)})
+        # A backfill that repeats the failures of another still lists all of that one's partitions.
+        awaited = [] if backfill.from_failure else backfill.get_partition_names(context.workspace) or []
+        if {each.tags.get(PARTITION_TAG) for each in runs}.issuperset(awaited):
+            for each in sorted((each for each in runs if each.status.value == "NOT_STARTED"), key=self._date):
                 super().submit_run(dg.SubmitRunContext(each, context.workspace))
         return instance.get_run_by_id(run.run_id) or run
 
-    def _date(self, run: dg.DagsterRun) -> str:
+    def _date(self, run: dg.DagsterRun) -> date:
         home = Home(Path(self._instance.root_directory).resolve().parent)
         try:
-            return as_of_date(from_key(home, run.tags[PARTITION_TAG]), Record(home), load_settings(home.settings_file))
-        except (UsageError, OSError):  # Its run will say so.
-            return str(date.max)
+            extract = from_key(home, run.tags[PARTITION_TAG])
+            return date.fromisoformat(as_of_date(extract, Record(home), load_settings(home.settings_file)))
+        except (UsageError, OSError, ValueError):  # It cannot be read, and its run will say why.
+            return date.max

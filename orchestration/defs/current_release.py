@@ -16,8 +16,8 @@ from dagster._core.events import StepMaterializationData
 from orchestration.defs.metadata import gold_metadata, model_metadata, release_metadata
 from orchestration.errors import HomeError
 from orchestration.home import Home
+from orchestration.home.releases.ancestry import ancestry, current_release
 from orchestration.home.releases.frames import read_parquet_head
-from orchestration.home.releases.lineage import current_release, lineage
 from orchestration.home.releases.release import Release
 
 # The time between a release's stamp and Dagster's event for it.
@@ -34,13 +34,16 @@ def show_current_release(instance: dg.DagsterInstance, home: Home, asset_key: Ca
 def _is_shown(latest: dg.EventLogEntry | None, home: Home, release: Release) -> bool:
     if not (latest and (event := latest.asset_materialization)):
         return False
-    is_same = event.metadata["release_id"].value == release.id and event.partition in (None, release.extract)
-    return is_same and latest.timestamp < _arrival(home, release) + PUBLISHING_SECONDS
+    is_same = event.metadata.get("release_id") == dg.MetadataValue.text(release.id) and event.partition in (
+        None,
+        release.extract,
+    )
+    return is_same and latest.timestamp < _first_published_at(home, release) + PUBLISHING_SECONDS
 
 
-def _arrival(home: Home, release: Release) -> float:
+def _first_published_at(home: Home, release: Release) -> float:
     """When its date was first published. An older extract or a promotion makes the data no fresher."""
-    *_, first = takewhile(lambda each: each.has_manifest and each.as_of == release.as_of, lineage(home))
+    *_, first = takewhile(lambda each: each.has_manifest and each.as_of == release.as_of, ancestry(home))
     return datetime.fromisoformat(first.manifest["published_at"]).timestamp()
 
 
@@ -57,4 +60,4 @@ def _report(instance: dg.DagsterInstance, home: Home, release: Release, asset_ke
     # Freshness counts from this event's time, and Dagster's public call cannot set that.
     data = StepMaterializationData(event(asset_key("release"), release_metadata(home, release)))
     backdated = dg.DagsterEvent(dg.DagsterEventType.ASSET_MATERIALIZATION.value, "", event_specific_data=data)
-    instance.report_dagster_event(backdated, run_id="", timestamp=_arrival(home, release))
+    instance.report_dagster_event(backdated, run_id="", timestamp=_first_published_at(home, release))

@@ -46,7 +46,7 @@ class Translator(DagsterDbtTranslator):
     def get_asset_key(self, dbt_resource_props: Mapping[str, Any]) -> dg.AssetKey:
         if dbt_resource_props["resource_type"] == "source":
             return self.asset_key("extract_files")
-        return self.asset_key(dbt_resource_props["schema"], dbt_resource_props["name"])
+        return self.asset_key(dbt_resource_props["schema"], dbt_resource_props["alias"])
 
     def get_group_name(self, dbt_resource_props: Mapping[str, Any]) -> str | None:
         return dbt_resource_props["schema"]
@@ -59,19 +59,20 @@ class DbtRunner:
         self.project, self.translator = project, Translator(asset_key)
 
     @property
-    def last_tables(self) -> list[dg.AssetKey]:
+    def final_tables(self) -> list[dg.AssetKey]:
         """Those that are published, or that nothing else in dbt builds on; without the key prefix."""
         tables = self.project.tables
         used = {parent for id_ in tables for parent in self.project.manifest["parent_map"][id_]}
         last = [node for id_, node in tables.items() if id_ not in used or node["schema"] == "gold"]
-        return [dg.AssetKey([node["schema"], node["name"]]) for node in last]
+        return [dg.AssetKey([node["schema"], node["alias"]]) for node in last]
 
     def build(self, work: Path, selected: Set[str]) -> Iterator[Event]:
         """The events come once dbt has ended, because until then nobody else can read the database."""
         events, errors = self._run(work, selected)
         with sql.connect(work / DATABASE, read_only=True) as db:
             described = {id_: self._described(db, self.project.manifest["nodes"][id_], e) for id_, e in events.items()}
-        yield from described.values()
+        # Tables first, because a check counts only if it is later than its asset.
+        yield from sorted(described.values(), key=lambda event: isinstance(event, dg.AssetCheckEvaluation))
         checks = [event for event in described.values() if isinstance(event, dg.AssetCheckEvaluation)]
         failed = [check for check in checks if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR]
         if problems := sorted(check.description for check in failed if check.description):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from orchestration.defs.instance import add_partitions, fail_dead_runs, is_cancelled, marked_alive
+from orchestration.defs.instance import fail_dead_runs, is_cancelled, marked_alive
 from orchestration.defs.names import PARTITIONS
 from orchestration.home import Home
 
@@ -31,7 +31,7 @@ def execute(
 
     run_id = str(uuid.uuid4())
     fail_dead_runs(instance, home)
-    add_partitions(instance, PARTITIONS, [key])
+    instance.add_dynamic_partitions(PARTITIONS, [key])
     instance.add_event_listener(run_id, tell)
     config = {
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},

@@ -60,7 +60,11 @@ def check_accounts(
 
 
 def excused_drift(drift: pd.DataFrame, accounts: Accounts, baseline: Baseline, build: BuildOptions) -> list[str]:
-    """An older extract cannot be refitted, so its drift can be accepted. A cut of published files needs no asking."""
+    """An older extract cannot be refitted, so its drift can be accepted.
+
+    It is accepted without being asked for if the
+    extract is an earlier date of the current files, whose units and codes must then be right.
+    """
     blocking = drift[drift.status == "block"]
     if blocking.empty or not (baseline.release and baseline.is_newer_than(accounts)):
         return []

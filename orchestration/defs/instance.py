@@ -1,6 +1,7 @@
 """The home's Dagster instance, which the command line and the UI share."""
 
 import fcntl
+import os
 import re
 import shutil
 import sqlite3
@@ -20,13 +21,6 @@ PLAIN_PATH = re.compile(r"[\w /.,+@()'&=-]+")
 PARTITION_TAG = "dagster/partition"
 # The SHA-256 of dagster.yaml as earlier versions wrote it. A copy that nobody has edited is brought up to date.
 EARLIER_DEFAULTS = {"c95b3ceb9a0a33b285e47b4da6afd7b9f1e2fbbe14b172afea4a7af2252c21e3"}
-UNDER_WAY = [
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.QUEUED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-    dg.DagsterRunStatus.CANCELING,
-]
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
@@ -60,15 +54,9 @@ def logs_kept_open(home: Home, run_id: str) -> Iterator[None]:
     """Dagster connects anew for every event, and SQLite checkpoints whenever its last connection ends."""
     with ExitStack() as stack:
         for file in (home.dagster / "history/runs" / f"{name}.db" for name in ("index", run_id)):
-            if file.exists():  # Unless dagster.yaml names another storage.
+            if file.exists():  # It does not if the run belongs to another instance.
                 stack.enter_context(closing(sqlite3.connect(file))).execute("pragma schema_version").fetchall()
         yield
-
-
-def add_partitions(instance: dg.DagsterInstance, name: str, keys: list[str]) -> None:
-    known = set(instance.get_dynamic_partitions(name))
-    if new := [key for key in keys if key not in known]:
-        instance.add_dynamic_partitions(name, new)
 
 
 def is_cancelled(instance: dg.DagsterInstance, run_id: str) -> bool:
@@ -84,7 +72,7 @@ def marked_alive(home: Home, run_id: str) -> Iterator[None]:
     if path.exists() and not _is_abandoned(path):  # The command line has marked it already.
         yield
         return
-    draft = path.with_suffix(".new")
+    draft = path.with_suffix(f".{os.getpid()}")
     path.parent.mkdir(exist_ok=True)
     with draft.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -102,6 +90,10 @@ def fail_dead_runs(instance: dg.DagsterInstance, home: Home) -> None:
             if not run.is_finished:
                 instance.report_run_failed(run, "Its process is gone: it was killed, or the machine restarted.")
             path.unlink(missing_ok=True)
+
+
+def has_live_run(home: Home) -> bool:
+    return not all(map(_is_abandoned, home.dagster.glob("running/*")))
 
 
 def _is_abandoned(path: Path) -> bool:

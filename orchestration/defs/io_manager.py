@@ -21,7 +21,10 @@ class WorkFolderIOManager(dg.IOManager):
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         key = context.asset_key
-        with self._path(key).open("wb") as file:
+        path = _path(self.berka_home.work, key)
+        path.parent.mkdir(exist_ok=True)
+        with path.open("wb") as file:
+            file.write(f"{context.run_id}\n".encode())
             pickle.dump(obj, file, pickle.HIGHEST_PROTOCOL)
         self.in_memory[key] = obj
         if key.path[-1] in gold_tables():
@@ -30,18 +33,26 @@ class WorkFolderIOManager(dg.IOManager):
     def load_input(self, context: dg.InputContext) -> Any:
         key = context.asset_key
         if key not in self.in_memory:
+            path = _path(self.berka_home.home.work / self.berka_home.key, key)
             try:
-                self.in_memory[key] = pickle.loads(self._path(key).read_bytes())
+                self.in_memory[key] = pickle.loads(path.read_bytes().partition(b"\n")[2])
             except (FileNotFoundError, EOFError, pickle.UnpicklingError, ImportError, AttributeError):
                 raise OutOfDateError(
                     f"{self.berka_home.key} has no usable {key.to_user_string()}. Materialise that first."
                 ) from None
         return self.in_memory[key]
 
-    def _path(self, key: dg.AssetKey) -> Path:
-        folder = self.berka_home.work / "steps"
-        folder.mkdir(exist_ok=True)
-        return folder / f"{key.path[-1]}.pickle"
+
+def stored_by(work: Path, key: dg.AssetKey) -> str | None:
+    """The run that wrote an asset's file, which names it in its first line."""
+    if not _path(work, key).exists():
+        return None
+    with _path(work, key).open("rb") as file:
+        return file.readline().strip().decode(errors="replace")
+
+
+def _path(work: Path, key: dg.AssetKey) -> Path:
+    return work / "steps" / f"{'-'.join(key.path)}.pickle"
 
 
 @dg.io_manager(required_resource_keys={"berka_home"}, description="Pickles in the extract's work folder.")

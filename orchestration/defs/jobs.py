@@ -8,7 +8,7 @@ from pydantic import Field
 
 from orchestration.defs.names import FEATURES, PROMOTE, PUBLISH, REMODEL, ROLLBACK, prefixed
 from orchestration.defs.resources import HomeResource
-from orchestration.home.releases.lineage import require_release
+from orchestration.home.releases.ancestry import require_release
 from orchestration.home.releases.switch import roll_back
 
 # A process per step would spend seconds on imports. The fits within a step run in parallel instead.

@@ -31,6 +31,8 @@ HIGHLIGHTS: dict[str, Callable[[pd.DataFrame], dict[str, Any]]] = {
 
 def gold_metadata(name: str, table: pd.DataFrame, rows: int | None = None) -> dict[str, Any]:
     highlights = HIGHLIGHTS[name](table) if name in HIGHLIGHTS and len(table) else {}
+    if "model_id" in table and table.model_id.nunique() == 1 and name != "segment_history":
+        highlights["model_id"] = table.model_id.iloc[0]
     return highlights | table_metadata(table, gold_tables()[name].columns if name in gold_tables() else {}, rows)
 
 
@@ -90,13 +92,11 @@ def markdown(table: pd.DataFrame) -> dg.MarkdownMetadataValue:
     return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))
 
 
-def bars(values: pd.Series, digits: int = 3) -> dg.MarkdownMetadataValue:
+def bars(values: pd.Series) -> dg.MarkdownMetadataValue:
     """A bar chart in text, which the UI shows without an image to store for every run."""
     longest = values.abs().max() or 1
     drawn = ["█" * round(30 * abs(value) / longest) for value in values.fillna(0)]
-    table = pd.DataFrame(
-        {str(values.index.name or ""): values.index, str(values.name): values.round(digits).to_numpy()}
-    )
+    table = pd.DataFrame({str(values.index.name or ""): values.index, str(values.name): values.round(3).to_numpy()})
     return markdown(table.assign(**{" ": drawn}))
 
 

@@ -1,7 +1,7 @@
 """What the assets need from outside: the options of a run, and the home."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Self, cast
 
@@ -10,14 +10,14 @@ from pydantic import Field, PrivateAttr
 
 from orchestration.config.settings import ResourceSettings
 from orchestration.defs.current_release import show_current_release
-from orchestration.defs.failures import record_failure
+from orchestration.defs.failures import failures_of_run, in_words, record_failure
 from orchestration.defs.instance import PARTITION_TAG, logs_kept_open, marked_alive
-from orchestration.defs.names import PROMOTE, ROLLBACK, prefixed
+from orchestration.defs.names import PROMOTE, prefixed
 from orchestration.errors import UsageError
 from orchestration.extracts.source import Source, source_of_files, source_of_release
 from orchestration.home import Home, work
 from orchestration.home.lock import locked
-from orchestration.home.releases.lineage import require_release
+from orchestration.home.releases.ancestry import require_release
 from orchestration.workers import stop_pool, workers
 
 
@@ -58,8 +58,12 @@ class HomeResource(dg.ConfigurableResource):
             try:
                 yield self
             finally:
-                if self._key:
-                    record_failure(self._instance, self._run, self.home, self._key, self._source)
+                if self._key and (errors := failures_of_run(self._instance, run_id)):
+                    context.log.error(in_words(errors))  # Dagster's own event buries it under a stack trace.
+                    with suppress(
+                        Exception
+                    ):  # The record may be out of reach for the same reason, such as a full disk.
+                        record_failure(self.home, self._key, errors, self._run.job_name, lambda: self.source)
                 show_current_release(self._instance, self.home, self.asset_key)
 
     @property
@@ -102,12 +106,12 @@ class HomeResource(dg.ConfigurableResource):
     def _adopt_a_partition(self) -> str | None:
         """A promotion is about the current release's extract. A single check, which the UI launches without a
         partition, is about the extract that was loaded last, whose result its page shows."""
-        if self._run.job_name == prefixed(ROLLBACK, self.key_prefix):
-            return None
-        event = self._instance.get_latest_materialization_event(self.asset_key("extract_files"))
-        key = event.asset_materialization.partition if event and event.asset_materialization else None
+        key = None
         if self.is_promotion:
             key = require_release(self.home).extract
+        elif self._run.asset_check_selection and not self._run.asset_selection:
+            event = self._instance.get_latest_materialization_event(self.asset_key("extract_files"))
+            key = event.asset_materialization.partition if event and event.asset_materialization else None
         if key:
             self._instance.add_run_tags(self._run.run_id, {PARTITION_TAG: key})
             cast(dict, self._run.tags)[PARTITION_TAG] = key  # The steps take their partition from this copy of the run.

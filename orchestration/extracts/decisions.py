@@ -9,7 +9,7 @@ from orchestration.extracts.extract import Extract
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint, files_digest
 from orchestration.home.record import Entry, Record
-from orchestration.home.releases.lineage import NEVER_PUBLISHED, ROLLED_BACK, current_release, states
+from orchestration.home.releases.ancestry import NEVER_PUBLISHED, ROLLED_BACK, current_release, states
 from orchestration.home.releases.release import Release
 
 
@@ -57,14 +57,14 @@ class Decisions:
 
     def _is_restored(self, extract: Extract, made: list[Release]) -> bool:
         """Other files were published under this name since, and now the earlier ones are back."""
-        standing = [release for release, state in self.states.items() if state != ROLLED_BACK and release.has_manifest]
-        same_name = [release for release in standing if _made_from(release)["key"] == extract.key]
+        in_use = [release for release, state in self.states.items() if state != ROLLED_BACK and release.has_manifest]
+        same_name = [release for release in in_use if _made_from(release)["key"] == extract.key]
         return bool(same_name) and same_name[-1] not in made and any(release in made for release in same_name)
 
     def _is_rejected(self, extract: Extract, attempt: str) -> bool:
         return any(
             entry.outcome == "rejected"
-            and entry.settings == attempt
+            and entry.attempt == attempt
             and (entry.extract == extract.key or self._was_renamed(entry))
             and self._still_applies(entry)
             for entry in self.entries
@@ -78,8 +78,8 @@ class Decisions:
         if not (rejection.release_id and self.current):
             return True
         then = Release(self.current.path.with_name(rejection.release_id))
-        is_standing = self.states.get(then, ROLLED_BACK) != ROLLED_BACK and then.has_manifest
-        return is_standing and then.manifest["model_id"] == self.current.manifest["model_id"]
+        is_in_use = self.states.get(then, ROLLED_BACK) != ROLLED_BACK and then.has_manifest
+        return is_in_use and then.manifest["model_id"] == self.current.manifest["model_id"]
 
 
 def _made_from(release: Release) -> dict:

@@ -8,7 +8,7 @@ from orchestration.extracts.extract import from_key
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint
 from orchestration.home.record import Record
-from orchestration.home.releases.lineage import require_release
+from orchestration.home.releases.ancestry import require_release
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Source:
     hashes: dict[str, str]
     settings: Settings
     fingerprint: Fingerprint
-    is_release: bool = False
+    is_promotion: bool = False
 
 
 def source_of_files(home: Home, key: str) -> Source:
@@ -34,4 +34,4 @@ def source_of_release(home: Home, key: str) -> Source:
     then, extract = stored_settings(release.manifest["settings"]), release.manifest["extract"]
     settings = load_settings(home.settings_file).model_copy(update={name: getattr(then, name) for name in READING})
     fingerprint = replace(Fingerprint.of(home, key, extract["hashes"], settings), sql=extract.get("sql", ""))
-    return Source(key, extract["hashes"], settings, fingerprint, is_release=True)
+    return Source(key, extract["hashes"], settings, fingerprint, is_promotion=True)

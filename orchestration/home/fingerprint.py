@@ -12,7 +12,7 @@ from orchestration.home.releases.release import Release
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """Five digests."""
+    """Each field is a digest."""
 
     files: str
     """The tables' bytes and the date that they are cut at, whatever they are called and however they are packed."""
@@ -23,12 +23,12 @@ class Fingerprint:
 
     @classmethod
     def of(cls, home: Home, key: str, hashes: Mapping[str, str], settings: Settings) -> Self:
-        sql, code = package.dbt_digest(home.own_dbt), package.code_digest()
+        sql, code = package.dbt_digest(home.user_dbt), package.code_digest()
         return cls(files_digest(key, hashes), settings.reading_digest, sql, settings.model_digest, code)
 
     @classmethod
     def of_release(cls, release: Release) -> Self:
-        """Of its extract. Version 0.1 did not record the code apart."""
+        """Of the extract that the release describes. Version 0.1 did not record the code apart."""
         extract, settings = release.manifest["extract"], stored_settings(release.manifest["settings"])
         files, sql, code = (
             files_digest(extract["key"], extract["hashes"]),

@@ -58,7 +58,7 @@ class Home:
         return self.path / "berka.toml"
 
     @property
-    def own_dbt(self) -> Path:
+    def user_dbt(self) -> Path:
         """The user's dbt models and tests."""
         return self.path / "dbt"
 

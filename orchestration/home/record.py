@@ -30,7 +30,8 @@ class Entry(NamedTuple):
     time: str
     extract: str
     files: str
-    settings: str
+    attempt: str
+    """For a rejection, the digest of everything that could change the verdict. Its column is called `settings`."""
     outcome: Outcome
     release_id: str
     """The release that was made; for a rejection, the one that the extract was compared with, if any."""
@@ -49,9 +50,9 @@ class Record:
         self.path = home.record
 
     def add(
-        self, outcome: Outcome, extract: str, files: str, settings: str, release_id: str = "", message: str = ""
+        self, outcome: Outcome, extract: str, files: str, attempt: str, release_id: str = "", message: str = ""
     ) -> None:
-        entry = Entry(now(), extract, files, settings, outcome, release_id, message)
+        entry = Entry(now(), extract, files, attempt, outcome, release_id, message)
         self._write("insert into entries values (?, ?, ?, ?, ?, ?, ?)", *entry)
 
     def entries(self) -> list[Entry]:

@@ -17,7 +17,6 @@ from orchestration.config.features import Feature, catalogue, in_words
 from orchestration.config.settings import Settings
 from orchestration.home.releases.models import NamedModel
 from orchestration.segments.accounts import Accounts
-from orchestration.segments.tables import evidence_sample
 
 # Okabe and Ito's colours, then four of Paul Tol's: both sets were chosen for colour-blind readers.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255", "#44AA99"]
@@ -84,7 +83,7 @@ def plain_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
 def of_release(
     accounts: Accounts, named: NamedModel, settings: Settings, tables: Mapping[str, pd.DataFrame]
 ) -> Subject:
-    sample, model = evidence_sample(accounts, named), named.model
+    sample, model = Sample.of(named.model, accounts.sample), named.model
     own = [name for name in accounts.features if name not in catalogue()]
     return Subject(
         title="Account segments",
@@ -94,7 +93,7 @@ def of_release(
         centres=model.centres,
         plane=components.plane(model.pca, sample.scaled),
         tsne=components.tsne(sample.scaled, settings.model) if settings.model.tsne else None,
-        features=catalogue() | {name: Feature(accounts.own_tables.describe(name), name) for name in own},
+        features=catalogue() | {name: Feature(accounts.user_tables.describe(name), name) for name in own},
         evidence=settings.evidence,
         drift=settings.drift,
     )

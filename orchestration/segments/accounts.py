@@ -9,7 +9,7 @@ import pandas as pd
 
 from ml.segmentation.preprocessing import evidence_rows, training_rows
 from orchestration.config.settings import ModelSettings
-from orchestration.segments.own_tables import OwnTables
+from orchestration.segments.user_tables import UserTables
 
 # Up to this age, accounts differ from the others by age alone.
 YOUNG_MONTHS = 12
@@ -23,7 +23,7 @@ class Accounts:
     as_of: date
     is_synthetic: bool
     settings: ModelSettings
-    own_tables: OwnTables = field(default_factory=OwnTables)
+    user_tables: UserTables = field(default_factory=UserTables)
 
     @cached_property
     def unsegmented_reasons(self) -> pd.Series:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from orchestration import sql
 from orchestration.home import Home
-from orchestration.home.releases.lineage import lineage
+from orchestration.home.releases.ancestry import ancestry
 from orchestration.home.releases.release import Release
 from orchestration.home.work import DATABASE
 from orchestration.segments.accounts import Accounts
@@ -23,7 +23,7 @@ ACCOUNTS_A_MONTH, LOANS_A_MONTH, SERVICES_A_MONTH = 0.015, 0.05, 0.03
 # The share that a correction may remove or change, however little time has passed.
 CORRECTED = 0.01
 # More than this share never ends in the ordinary way, however much time has passed.
-MOST = 0.7
+MAX_SHARE = 0.7
 # Over the usual attrition, this share of the active accounts may fall silent.
 FALLING_SILENT = 0.15
 
@@ -81,7 +81,7 @@ def compare(home: Home, accounts: Accounts, work: Path, incomplete_share: float)
 def _nearest_release(home: Home, as_of: date) -> Release | None:
     """The newest that is not later than the extract, or else the earliest."""
     nearest = None
-    for release in lineage(home):
+    for release in ancestry(home):
         if nearest is None or (release.has_manifest and release.as_of < nearest.as_of):
             nearest = release
         if nearest.as_of <= as_of:
@@ -142,7 +142,7 @@ def _difference(
 def _allowed(known: int, rate: float, months: float, at_once: float) -> float:
     """The expected loss, and two and a half standard deviations of chance. A single row is always ordinary."""
     share = 1 - (1 - at_once) * (1 - rate) ** months
-    return max(1, min(known * share + 2.5 * sqrt(known * share * (1 - share)), MOST * known))
+    return max(1, min(known * share + 2.5 * sqrt(known * share * (1 - share)), MAX_SHARE * known))
 
 
 def _differs(then: pd.Series, now: pd.Series) -> pd.Series:

@@ -15,15 +15,15 @@ from orchestration.extracts.extract import from_key
 from orchestration.extracts.find import find_files
 from orchestration.extracts.source import Source
 from orchestration.home import Home
-from orchestration.home.releases.frames import read_arrow
-from orchestration.home.releases.lineage import current_release
+from orchestration.home.releases.ancestry import current_release
+from orchestration.home.releases.frames import read_arrow, to_frame
 from orchestration.home.releases.models import NamedModel, first_unused_id, load_model
 from orchestration.home.releases.release import Release
 from orchestration.segments.accounts import Accounts, comparable
-from orchestration.segments.own_tables import OwnTables
-from orchestration.warehouse.gold import read_gold, read_gold_arrow
+from orchestration.segments.user_tables import UserTables
+from orchestration.warehouse.gold import read_gold
 
-FEATURES, CONTEXT = "customer_behavior_features", "account_context"
+FEATURE_TABLE, CONTEXT_TABLE = "customer_behavior_features", "account_context"
 
 
 @dataclass(frozen=True)
@@ -56,25 +56,25 @@ def read_baseline(home: Home, source: Source, refit: bool) -> Baseline:
     return Baseline(source, release, load_model(release) if release else None, first_unused_id(home), refit)
 
 
-def accounts_from_work(home: Home, source: Source, own_gold: Mapping[str, GoldTable]) -> Accounts:
+def accounts_from_work(home: Home, source: Source, user_gold: Mapping[str, GoldTable]) -> Accounts:
     work, settings = home.work / source.key, source.settings.model
-    features = read_gold(work, FEATURES).set_index("account_id")
+    features, context, as_of = (to_frame(read_gold(work, name)) for name in (FEATURE_TABLE, CONTEXT_TABLE, "as_of"))
+    features = features.set_index("account_id")
     if undescribed := [name for name in features if name not in catalogue()]:
         raise UsageError(f"Describe the feature {undescribed[0]} in dbt_project/models/gold/gold.yml.")
-    own = OwnTables({name: read_gold_arrow(work, name) for name in own_gold}, dict(own_gold))
+    own = UserTables({name: read_gold(work, name) for name in user_gold}, dict(user_gold))
     is_synthetic = find_files(from_key(home, source.key).path, source.settings).is_synthetic
-    as_of = read_gold(work, "as_of").as_of_date[0]
-    return Accounts(own.join(features, settings.features), read_gold(work, CONTEXT), as_of, is_synthetic, settings, own)
+    return Accounts(own.join(features, settings.features), context, as_of.as_of_date[0], is_synthetic, settings, own)
 
 
 def accounts_from_release(release: Release, source: Source) -> Accounts:
-    features, settings = release.table(FEATURES).set_index("account_id"), source.settings.model
+    features, settings = release.table(FEATURE_TABLE).set_index("account_id"), source.settings.model
     if missing := [name for name in catalogue() if name not in features]:
         raise UsageError(f"The current release has no feature {missing[0]}. Run its extract again, with a refit.")
-    described = release.own_tables
-    own = OwnTables({name: read_arrow(release.file(f"{name}.parquet")) for name in described}, described)
+    described = release.user_tables
+    own = UserTables({name: read_arrow(release.file(f"{name}.parquet")) for name in described}, described)
     features = own.join(features, settings.features)
-    return Accounts(features, release.table(CONTEXT), release.as_of, release.is_synthetic, settings, own)
+    return Accounts(features, release.table(CONTEXT_TABLE), release.as_of, release.is_synthetic, settings, own)
 
 
 def feature_drift(accounts: Accounts, baseline: Baseline) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from orchestration.home.releases.write import write_release
 from orchestration.segments import changes
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import Candidate
-from orchestration.segments.inputs import CONTEXT, FEATURES, Baseline
+from orchestration.segments.inputs import CONTEXT_TABLE, FEATURE_TABLE, Baseline
 
 
 def release_info(
@@ -60,8 +60,8 @@ def write_next_release(
     if previous and baseline.is_newer_than(accounts):
         written, files, manifest = _with_longer_history(previous, tables["segment_history"])
     else:
-        frames = {FEATURES: accounts.features.reset_index(), CONTEXT: accounts.context, **tables}
-        written = {name: to_arrow(frame) for name, frame in frames.items()} | accounts.own_tables.tables
+        frames = {FEATURE_TABLE: accounts.features.reset_index(), CONTEXT_TABLE: accounts.context, **tables}
+        written = {name: to_arrow(frame) for name, frame in frames.items()} | accounts.user_tables.tables
         manifest = _manifest(accounts, baseline, named)
     today = {str(accounts.as_of): {"identity": source.fingerprint.digest, "model_id": named.model.model_id}}
     manifest |= {
@@ -79,7 +79,7 @@ def _is_synthetic(accounts: Accounts, baseline: Baseline) -> bool:
 
 
 def _manifest(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict[str, Any]:
-    source, own = baseline.source, accounts.own_tables
+    source, own = baseline.source, accounts.user_tables
     return {
         "extract": {
             "name": source.key.partition("@")[0],
@@ -94,8 +94,8 @@ def _manifest(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict
         "model_id": named.model.model_id,
         "model_definition": named.definition,
         "segment_ids": named.model.segment_ids.tolist(),
-        "own_tables": {name: asdict(table) for name, table in own.descriptions.items()},
-        "own_features": {name: own.describe(name) for name in accounts.features if name not in catalogue()},
+        "user_tables": {name: asdict(table) for name, table in own.descriptions.items()},
+        "user_features": {name: own.describe(name) for name in accounts.features if name not in catalogue()},
     }
 
 

@@ -2,21 +2,12 @@
 
 import pandas as pd
 
-from ml.evidence.gather import Sample
 from ml.segmentation import profiles
-from ml.segmentation.naming import fits
-from ml.segmentation.preprocessing import scale
+from ml.segmentation.naming import fits, naming_statistics
 from orchestration.config import features
 from orchestration.config.settings import Settings
 from orchestration.home.releases.models import NamedModel
 from orchestration.segments import prose
-from orchestration.segments.accounts import Accounts
-from orchestration.segments.candidate import naming_statistics
-
-
-def evidence_sample(accounts: Accounts, named: NamedModel) -> Sample:
-    raw = accounts.sample[named.model.features].astype(float)
-    return Sample(raw, scale(named.model.preprocessing, raw), named.model.assign(raw).segment_id.to_numpy())
 
 
 def assignments(named: NamedModel, frame: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:

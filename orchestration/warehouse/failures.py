@@ -9,7 +9,7 @@ from orchestration import sql
 EXAMPLES = 3
 
 
-def describe_failure(db: DuckDBPyConnection, test: dict, examples: int = EXAMPLES) -> str:
+def describe_failure(db: DuckDBPyConnection, test: dict, examples: int) -> str:
     stored = f"audit.{sql.name(test['alias'])}"
     if "problem" not in db.sql(f"from {stored}").columns:
         return _describe_plain(db, stored, test)

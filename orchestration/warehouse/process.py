@@ -14,7 +14,7 @@ from orchestration.orphans import exit_with
 _waiting: list[subprocess.Popen[bytes]] = []
 
 
-def start_early() -> None:
+def start_dbt_early() -> None:
     """Let dbt do its imports while this process does its own."""
     if not _waiting:
         _waiting.append(_spawn())

@@ -35,7 +35,7 @@ class Project:
         manifest = json.loads((self.folder / "manifest.json").read_bytes())
         for node in manifest["nodes"].values():
             if node["resource_type"] == "test":
-                _prepare_test(node, manifest)
+                _make_a_check(node, manifest)
         return manifest
 
     @property
@@ -48,12 +48,14 @@ class Project:
         return {id_: node for id_, node in self.manifest["nodes"].items() if node["resource_type"] == "test"}
 
     @property
-    def own_gold(self) -> dict[str, GoldTable]:
+    def user_gold(self) -> dict[str, GoldTable]:
         """The user's gold tables, by their names in the database."""
-        own = [node for node in self.tables.values() if node["schema"] == "gold" and node["name"] not in gold_models()]
+        added = [
+            node for node in self.tables.values() if node["schema"] == "gold" and node["name"] not in gold_models()
+        ]
         return {
             node["alias"]: GoldTable(node["description"], [], {n: c["description"] for n, c in node["columns"].items()})
-            for node in own
+            for node in added
         }
 
     def options(self, work: Path) -> dict[str, Path]:
@@ -75,23 +77,23 @@ class Project:
 
 
 def prepare_project(home: Home) -> Project:
-    digest = package.dbt_digest(home.own_dbt)
+    digest = package.dbt_digest(home.user_dbt)
     key = package.digest(digest, version("dbt-core"), version("dbt-duckdb"), package.HERE)
     project = Project(user_cache_path("berka-pipeline", ensure_exists=True) / f"project-{key}", digest)
     if not (project.folder / "manifest.json").exists():
         with FileLock(project.folder.with_suffix(".lock")):
             if not (project.folder / "manifest.json").exists():
-                _assemble(project.folder, home.own_dbt)
+                _assemble(project.folder, home.user_dbt)
                 _parse(project, home)
-    if taken := sorted(project.own_gold.keys() & gold_tables().keys()):
-        raise UsageError(f"{home.own_dbt} has a gold model {taken[0]}, which is one of berka's tables. Rename it.")
+    if taken := sorted(project.user_gold.keys() & gold_tables().keys()):
+        raise UsageError(f"{home.user_dbt} has a gold model {taken[0]}, which is one of berka's tables. Rename it.")
     return project
 
 
-def _assemble(folder: Path, own: Path) -> None:
+def _assemble(folder: Path, user_dbt: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)  # What a parse that failed has left.
     ours = [*package.DBT_PROJECT.glob("*.yml"), *package.dbt_files(package.DBT_PROJECT)]
-    for root, files in ((package.DBT_PROJECT, ours), (own, package.dbt_files(own))):
+    for root, files in ((package.DBT_PROJECT, ours), (user_dbt, package.dbt_files(user_dbt))):
         for file in files:
             copy = folder / file.relative_to(root)
             if copy.exists():
@@ -105,7 +107,7 @@ def _parse(project: Project, home: Home) -> None:
         with project.running(Path(scratch), "parse", "--no-use-colors", "--quiet") as process:
             said = process.communicate()[0].decode()
         if process.returncode:
-            raise UsageError(f"The dbt project, with the files in {home.own_dbt}, does not parse:\n{said}")
+            raise UsageError(f"The dbt project, with the files in {home.user_dbt}, does not parse:\n{said}")
         for name in PARSE_FILES:
             Path(scratch, "dbt", name).replace(project.folder / name)
 
@@ -114,15 +116,17 @@ def _is_table(node: dict) -> bool:
     return node["resource_type"] in ("model", "seed") and node["config"]["materialized"] != "ephemeral"
 
 
-def _prepare_test(test: dict, manifest: dict) -> None:
-    """dagster-dbt makes a test a check only if it belongs to one table, and reads its description from `meta`."""
-    nodes = manifest["nodes"]
-    if not (test["config"]["meta"].get("dagster") or _is_table(nodes.get(test.get("attached_node")) or test)):
-        parents = [nodes[id_] for id_ in test["depends_on"]["nodes"] if id_ in nodes and _is_table(nodes[id_])]
-        owner = parents[0]["name"] if parents else "customer_behavior_features"
-        test["config"]["meta"]["dagster"] = {"ref": {"name": owner}}
-    generic = (test.get("test_metadata") or {}).get("name")
-    general = manifest["macros"].get(f"macro.berka.test_{generic}", {}).get("description")
-    own = {"unique": "No value of {} is repeated.", "not_null": "No value of {} is missing."}.get(generic or "")
-    described = test["description"] or general or (own and own.format(test["column_name"]))
-    test["meta"] = {"description": described or None, **test["meta"]}
+def _make_a_check(test: dict, manifest: dict) -> None:
+    """dagster-dbt runs a test only if it is the child of one table, and takes its description from `meta`."""
+    nodes, id_ = manifest["nodes"], test["unique_id"]
+    parents = [parent for parent in test["depends_on"]["nodes"] if parent in nodes and _is_table(nodes[parent])]
+    if "dagster" not in test["config"]["meta"] and test.get("attached_node") not in parents:
+        # A test of a source or an ephemeral model has no table, and guards the features.
+        owner = parents[0] if parents else "model.berka.customer_behavior_features"
+        test["config"]["meta"]["dagster"] = {"ref": {"name": nodes[owner]["name"]}}
+        manifest["child_map"][owner] = list({*manifest["child_map"][owner], id_})
+    manifest["parent_map"][id_] = parents
+    generic = (test.get("test_metadata") or {}).get("name", "")
+    built_in = {"unique": "No value is repeated.", "not_null": "No value is missing."}.get(generic)
+    general = manifest["macros"].get(f"macro.berka.test_{generic}", {}).get("description") or built_in
+    test["meta"] = {"description": test["description"] or general, **test["meta"]}

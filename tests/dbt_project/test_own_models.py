@@ -64,6 +64,19 @@ def test_an_own_test_blocks_and_a_model_outside_gold_stays_private(home, extract
     assert "models/payees.sql" in berka("run", extract, home=home).failed(2)
 
 
+def test_tests_of_sources_and_of_ephemeral_models_block_too(home, extract):
+    for name, text in {
+        "models/owners.sql": "{{ config(materialized='ephemeral') }} select client_role from {{ ref('dispositions') }}",
+        "models/owners.yml": "models: [{name: owners, columns: [{name: client_role, data_tests: [unique]}]}]",
+        "tests/no_loans.sql": "from {{ source('extract', 'loan') }}",
+    }.items():
+        (home / "dbt" / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / "dbt" / name).write_text(text)
+    assert "fails the test no_loans" in berka("run", extract, home=home).failed()
+    (home / "dbt/tests/no_loans.sql").unlink()
+    assert "repeated values of client_role" in berka("run", extract, home=home).failed()
+
+
 def test_berka_dbt_makes_and_serves_the_docs_and_what_it_builds_is_never_published(later_home):
     assert materialise(add_own_feature(later_home), "bank", job="build_features") == ""
     berka_process("dbt", "docs", "generate", home=later_home).ok()

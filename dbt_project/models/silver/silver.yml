@@ -110,13 +110,6 @@ models:
           name: districts_have_unique_keys
           arguments: {column_name: district_id, table: district, header: a1}
 
-  - name: date_readings
-    description: One row per distinct text in a date column, with the date that it means in that column's format.
-  - name: code_readings
-    description: One row per distinct text in a code column, with its meaning in English.
-  - name: decimal_marks
-    description: One row per numeric column, with its decimal mark; NULL if nothing tells.
-
 unit_tests:
   - name: a_two_digit_birth_year_is_the_latest_not_after_the_first_account
     model: clients

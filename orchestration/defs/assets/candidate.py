@@ -10,7 +10,7 @@ from orchestration.defs.metadata import model_metadata
 from orchestration.defs.resources import BuildOptions
 from orchestration.segments import scenarios
 from orchestration.segments.accounts import Accounts
-from orchestration.segments.candidate import candidate_table, fit_candidate
+from orchestration.segments.candidate import fit_candidate
 from orchestration.segments.inputs import Baseline
 
 TABLES = ("clustering_evaluation", "candidate_segments", "seed_stability", "sensitivity_analysis")
@@ -29,10 +29,10 @@ def fit_the_candidate(
         candidate = fit_candidate(accounts, baseline)
         fit = candidate.fit
         kmeans, mixture = fit.kmeans_by_k[fit.choice.k], fit.mixture_by_k[fit.choice.k]
-        views = scenarios.views(accounts.sample, fit.scaled_sample, candidate.pca, settings)
+        views = robustness.views(accounts.sample, scenarios.alternatives(accounts.sample, settings), fit, settings)
         tables = {
             "clustering_evaluation": fit.evaluation.assign(sample_size=len(fit.scaled_sample)),
-            "candidate_segments": candidate_table(candidate, baseline.first_unused_id),
+            "candidate_segments": candidate.table(baseline.first_unused_id),
             "seed_stability": robustness.seed_stability(fit.scaled_sample, kmeans, mixture, settings),
             "sensitivity_analysis": robustness.sensitivity(views, kmeans, settings),
         }

@@ -8,7 +8,7 @@ from dagster_dbt import dbt_assets
 
 from orchestration.defs.assets.files import load_files
 from orchestration.defs.dbt_runner import DbtRunner, Event, check_fields
-from orchestration.defs.gate import DATA_VERSION_TAG, refuse
+from orchestration.defs.gate import DATA_VERSION_TAG, out_of_date_error
 from orchestration.defs.resources import HomeResource
 from orchestration.errors import OutOfDateError
 from orchestration.extracts.load import is_loaded
@@ -39,7 +39,7 @@ def rebuild(context: dg.AssetExecutionContext, berka_home: HomeResource, runner:
     """*Re-execute from failure* skips the steps that had succeeded, but after a repair the files must be read again."""
     files = berka_home.asset_key("extract_files")
     if not context.run.parent_run_id:
-        raise refuse(berka_home.key, [files])
+        raise out_of_date_error(berka_home.key, [files])
     version = {DATA_VERSION_TAG: berka_home.source.fingerprint.features_digest}
     yield dg.AssetMaterialization(files, metadata=load_files(berka_home), tags=version)
     yield from runner.build(berka_home.work, runner.project.tables.keys() | runner.project.tests.keys())

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from ml.evidence.gather import gather
+from ml.evidence.gather import Sample, gather
 from ml.evidence.nulls import frozen_inertias
 from ml.evidence.verdict import verdict_table
 from orchestration.defs.assets.gold import Events, gold_outputs, gold_outs, grain_checks, stored_out
@@ -11,7 +11,6 @@ from orchestration.home.releases.models import NamedModel
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import Candidate
 from orchestration.segments.inputs import Baseline
-from orchestration.segments.tables import evidence_sample
 
 TABLES = ("null_comparison", "segment_stability", "segment_boundaries", "segmentation_verdict")
 
@@ -33,8 +32,8 @@ def gather_the_evidence(
     segmentation_model: NamedModel,
 ) -> Events:
     named, settings, model_id = segmentation_model, baseline.settings, segmentation_model.model.model_id
-    sample, inertias = evidence_sample(accounts, named), candidate_model.fit.inertias
-    if model_id != candidate_model.model_id:  # Then the sweep was made in another space.
+    sample, inertias = Sample.of(named.model, accounts.sample), candidate_model.fit.inertias
+    if model_id != candidate_model.model_id:  # The candidate's inertias are on its own scale.
         inertias = frozen_inertias(sample.scaled, sample.labels, list(inertias), settings.evidence, settings.model.seed)
     with build.workers(settings.resources):
         found = gather(sample, inertias, settings.model, settings.evidence)

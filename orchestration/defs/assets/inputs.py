@@ -9,7 +9,7 @@ import dagster as dg
 from orchestration.defs.assets.dbt import as_result, rebuild
 from orchestration.defs.assets.gold import gold_outputs, gold_outs, grain_checks, stored_out
 from orchestration.defs.dbt_runner import DbtRunner
-from orchestration.defs.gate import Gate, refuse
+from orchestration.defs.gate import Gate
 from orchestration.defs.input_checks import INPUT_CHECKS, check_accounts, check_drift, excused_drift
 from orchestration.defs.resources import BuildOptions, HomeResource
 from orchestration.errors import DataError, UsageError
@@ -20,7 +20,7 @@ from orchestration.segments.comparison import Comparison, compare
 from orchestration.segments.inputs import Baseline
 
 
-def accounts_after(dbt_tables: list[dg.AssetKey]) -> dg.AssetsDefinition:
+def accounts_asset(dbt_tables: list[dg.AssetKey]) -> dg.AssetsDefinition:
     """Which tables it follows depends on the home, whose own dbt models are among them."""
 
     # The checks are part of this step, so that re-executing a failed one reads the repaired files and settings.
@@ -47,12 +47,17 @@ def accounts_after(dbt_tables: list[dg.AssetKey]) -> dg.AssetsDefinition:
         berka_gate: dg.ResourceParam[Gate],
     ) -> Iterator[Any]:
         home, source = berka_home.home, berka_home.source
-        baseline = inputs.read_baseline(home, source, refit=build.refit or source.is_release)
-        if source.is_release and baseline.release:
+        baseline = inputs.read_baseline(home, source, refit=build.refit or source.is_promotion)
+        if source.is_promotion and baseline.release:
             accounts, comparison = inputs.accounts_from_release(baseline.release, source), Comparison([], [])
         else:
-            yield from _require_sql_layers(context, berka_home, berka_dbt, berka_gate)
-            accounts = inputs.accounts_from_work(home, source, berka_dbt.project.own_gold)
+            if not is_loaded(berka_home.work, source):
+                yield from (as_result(context, event) for event in rebuild(context, berka_home, berka_dbt))
+            # The gate would refuse to publish anyway. Asking it now saves the fits.
+            berka_gate.require(
+                context.instance, berka_home, "accounts", {"extract_files": source.fingerprint.features_digest}
+            )
+            accounts = inputs.accounts_from_work(home, source, berka_dbt.project.user_gold)
             comparison = compare(home, accounts, berka_home.work, source.settings.checks.incomplete_share)
         if baseline.refit and baseline.is_newer_than(accounts):
             raise UsageError("An extract that is older than the current one only adds to the history. Drop the refit.")
@@ -88,14 +93,3 @@ def _checked_outputs(
     yield dg.MaterializeResult(asset_key=key("baseline"), value=baseline, data_version=version)
     yield from gold_outputs(context, feature_drift=drift)
     yield from check_drift(key("feature_drift"), drift, accounts, baseline, bool(excused))
-
-
-def _require_sql_layers(
-    context: dg.AssetExecutionContext, berka_home: HomeResource, runner: DbtRunner, gate: Gate
-) -> Iterator[Any]:
-    """The gate would refuse to publish anyway. Asking it now saves the fits."""
-    if not is_loaded(berka_home.work, berka_home.source):
-        yield from (as_result(context, event) for event in rebuild(context, berka_home, runner))
-    versions = {berka_home.asset_key("extract_files"): berka_home.source.fingerprint.features_digest}
-    if outdated := gate.outdated(context.instance, berka_home.key, berka_home.asset_key("accounts"), versions):
-        raise refuse(berka_home.key, outdated)

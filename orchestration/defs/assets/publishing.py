@@ -6,7 +6,7 @@ import pandas as pd
 from orchestration.config import features
 from orchestration.config.descriptions import gold_tables
 from orchestration.defs.assets.gold import Events, gold_ins, gold_outputs, gold_outs, grain_checks, stored_out
-from orchestration.defs.gate import Gate, refuse
+from orchestration.defs.gate import Gate
 from orchestration.defs.instance import is_cancelled
 from orchestration.defs.metadata import release_metadata
 from orchestration.defs.names import AUTOMATIC_TAG
@@ -15,7 +15,7 @@ from orchestration.errors import HomeError, OutOfDateError
 from orchestration.extracts.decisions import Decisions
 from orchestration.extracts.extract import from_key
 from orchestration.home.record import Record
-from orchestration.home.releases.lineage import current_release
+from orchestration.home.releases.ancestry import current_release
 from orchestration.home.releases.models import NamedModel
 from orchestration.home.releases.switch import switch_to
 from orchestration.report import render
@@ -85,21 +85,14 @@ def publish_the_release(
 
 
 def _pass_the_gate(context: dg.AssetExecutionContext, berka_home: HomeResource, gate: Gate, baseline: Baseline) -> None:
-    home, source, key = berka_home.home, berka_home.source, berka_home.asset_key
+    home, source = berka_home.home, berka_home.source
     if berka_home.source_now() != source:
         raise HomeError(
             f"The files of {source.key} or the settings changed during the run. Nothing was published; run it again."
         )
     version = baseline_version(home, source)
-    versions = {
-        key("extract_files"): source.fingerprint.features_digest,
-        key("accounts"): version,
-        key("baseline"): version,
-    }
-    if outdated := gate.outdated(
-        context.instance, source.key, key("release"), versions, not baseline.source.is_release
-    ):
-        raise refuse(source.key, outdated)
+    versions = {"extract_files": source.fingerprint.features_digest, "accounts": version, "baseline": version}
+    gate.require(context.instance, berka_home, "release", versions, not baseline.source.is_promotion)
     was_overtaken = AUTOMATIC_TAG in context.run.tags and berka_home.has_switched_since_launch
     if was_overtaken and not Decisions(home, source.settings).is_due(from_key(home, source.key)):
         raise OutOfDateError(f"After a rollback while this run was waiting, {source.key} is no longer due.")

@@ -9,17 +9,17 @@ from orchestration.config.descriptions import GoldTable, gold_tables
 
 
 def write_database(path: Path, folder: Path, names: Iterable[str], manifest: Mapping[str, Any]) -> None:
-    own_tables = {name: GoldTable(**table) for name, table in manifest.get("own_tables", {}).items()}
-    own_features = manifest.get("own_features", {})
-    own_columns = own_features | {f"median_{name}": f"The segment's median of {name}." for name in own_features}
+    user_tables = {name: GoldTable(**table) for name, table in manifest.get("user_tables", {}).items()}
+    user_features = manifest.get("user_features", {})
+    user_columns = user_features | {f"median_{name}": f"The segment's median of {name}." for name in user_features}
     with sql.connect() as db:
         # DuckDB 1.x, which many SQL clients embed, cannot open the newer default format.
         db.execute(f"attach {sql.literal(path)} as warehouse (storage_version 'v1.0.0')")
         db.execute("use warehouse; begin; create schema gold")
         for name in names:
-            described, table = (gold_tables() | own_tables)[name], f"gold.{sql.name(name)}"
+            described, table = (gold_tables() | user_tables)[name], f"gold.{sql.name(name)}"
             db.execute(f"create table {table} as from {sql.parquet(folder / f'{name}.parquet')}")
-            texts, description = own_columns | described.columns, sql.literal(described.description)
+            texts, description = user_columns | described.columns, sql.literal(described.description)
             statements = [
                 f"comment on table {table} is {description}",
                 *(

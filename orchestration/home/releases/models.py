@@ -14,8 +14,8 @@ from ml.segmentation.model import Model
 from ml.segmentation.model_format import from_parameters, to_parameters
 from ml.segmentation.sweep import Choice
 from orchestration.home.paths import Home
+from orchestration.home.releases.ancestry import all_releases
 from orchestration.home.releases.frames import read_parquet, to_arrow
-from orchestration.home.releases.lineage import all_releases
 from orchestration.home.releases.release import Release
 
 

@@ -68,9 +68,9 @@ class Release:
         return [name.removesuffix(".parquet") for name in self.manifest["checksums"] if _is_table(name)]
 
     @property
-    def own_tables(self) -> dict[str, GoldTable]:
+    def user_tables(self) -> dict[str, GoldTable]:
         """Those that came from the user's dbt models."""
-        return {name: GoldTable(**table) for name, table in self.manifest.get("own_tables", {}).items()}
+        return {name: GoldTable(**table) for name, table in self.manifest.get("user_tables", {}).items()}
 
     def is_intact(self, name: str) -> bool:
         path = self.path / name

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from orchestration.errors import HomeError, UsageError
 from orchestration.home.paths import Home
-from orchestration.home.releases.database import write_database
-from orchestration.home.releases.lineage import (
+from orchestration.home.releases.ancestry import (
     ROLLED_BACK,
     all_releases,
+    ancestry,
     current_release,
-    lineage,
     require_release,
     withdrawal_note,
 )
+from orchestration.home.releases.database import write_database
 from orchestration.home.releases.release import DATABASE, Release
 
 # A link to this can be neither read nor created, whoever tries.
@@ -38,8 +38,8 @@ def repair_links(home: Home) -> None:
         return
     if not (home.current.is_symlink() and home.warehouse.is_symlink()):
         switch_to(home, release)
-    for standing in lineage(home):
-        withdrawal_note(home, standing).unlink(missing_ok=True)
+    for earlier in ancestry(home):
+        withdrawal_note(home, earlier).unlink(missing_ok=True)
 
 
 def roll_back(home: Home, seen: Release | None, to: str | None = None) -> Release:
@@ -50,7 +50,7 @@ def roll_back(home: Home, seen: Release | None, to: str | None = None) -> Releas
             f"{current.id} became current while the rollback was waiting, so nothing was rolled back. "
             "See `berka status`, and decide again."
         )
-    earlier = list(lineage(home))[1:]
+    earlier = list(ancestry(home))[1:]
     if not (earlier or to):
         raise UsageError(f"{current.id} is the first release, so there is nothing to return to.")
     target = require_release(home, to) if to else earlier[0]

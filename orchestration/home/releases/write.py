@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 from orchestration.config import package
 from orchestration.home.paths import Home
 from orchestration.home.record import now
+from orchestration.home.releases.ancestry import NEVER_PUBLISHED, next_number
 from orchestration.home.releases.database import write_database
 from orchestration.home.releases.frames import to_arrow, to_frame
-from orchestration.home.releases.lineage import NEVER_PUBLISHED, next_number
 from orchestration.home.releases.release import DATABASE, FORMAT_VERSION, Release
 from orchestration.home.releases.switch import flush, withdraw
 

@@ -20,7 +20,7 @@ from orchestration.extracts.extract import register
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint
 from orchestration.home.record import Record
-from orchestration.home.releases.lineage import current_release, next_number
+from orchestration.home.releases.ancestry import current_release, next_number
 from orchestration.home.releases.release import Release
 from orchestration.home.releases.switch import switch_to
 from tests.support import berka, current, new_home, releases, write_extract
@@ -81,7 +81,7 @@ def settle(home, name, outcome, release=""):
 
 
 @pytest.mark.parametrize("by_schedule", [False, True])
-def test_waiting_extracts_go_oldest_first_by_their_data_not_their_names_or_arrival(landing, by_schedule):
+def test_waiting_extracts_go_oldest_first_by_their_data_not_their_names_or_first_published_at(landing, by_schedule):
     generate(landing, "a", "1998-06-30")
     shutil.make_archive(landing.landing / "b", "zip", folder := generate(landing, "b", "1997-01-31"))
     shutil.rmtree(folder)

@@ -6,9 +6,20 @@ import joblib
 import pandas as pd
 import pytest
 
+from orchestration.definitions import build_definitions
 from orchestration.defs.assets import candidate, evidence, gold, history, inputs, model, publishing, segments
 from orchestration.defs.assets.publishing import TABLES
-from tests.support import berka, current, failed_checks, materialise, new_home, query, releases, write_extract
+from tests.support import (
+    berka,
+    current,
+    dagster_instance,
+    failed_checks,
+    materialise,
+    new_home,
+    query,
+    releases,
+    write_extract,
+)
 
 
 @pytest.fixture
@@ -141,6 +152,19 @@ def test_the_gate_holds_back_results_that_failed_a_check_or_are_older_than_their
         == ""
     )
     assert "Retired" in set(query(built_home, "from segment_profiles").segment_name)
+
+
+@pytest.mark.slow
+def test_the_gate_does_not_publish_what_a_deleted_run_has_stored(built_home, spoil):
+    everything_else = [key.path[-1] for key in build_definitions(built_home).resolve_all_asset_keys()]
+    everything_else.remove("release")
+    assert materialise(new_home(built_home, "outliers.share = 0.05"), "bank", *everything_else) == ""
+    spoil("segment_profiles", lambda table: table.assign(population_size=0))
+    assert "sizes_add_up" in materialise(built_home, "bank", job="remodel")
+    with dagster_instance(built_home) as instance:
+        instance.delete_run(instance.get_run_ids(limit=1)[0])
+    assert "gold/segment_profiles" in materialise(built_home, "bank", "release")
+    assert len(releases(built_home)) == 2
 
 
 @pytest.mark.slow

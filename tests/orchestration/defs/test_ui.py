@@ -138,7 +138,8 @@ def test_an_engineer_sees_the_lineage_materialises_remodels_promotes_and_rolls_b
         for asset, text in (
             ("release", release),
             ("segmentation_model", model),
-            ("gold/segmentation_verdict", release),
+            ("gold/segmentation_verdict", model),
+            ("gold/segment_profiles", model),
         ):
             page.goto(f"{address}/assets/{asset}")
             expect(page.get_by_text(text).first).to_be_visible()
@@ -167,13 +168,18 @@ def test_terminate_stops_a_run_of_the_command_line_and_a_promotion(later_home, e
     assert len(releases(later_home)) == 2
 
 
-@pytest.mark.parametrize("damaged", ["trans", "order"], ids=["a dbt check", "a later check"])
-def test_re_executing_from_a_failure_publishes_the_repaired_files(home, tables, tmp_path, damaged):
+@pytest.mark.parametrize(
+    ("damaged", "strategy"), [("trans", "FROM_FAILURE"), ("order", "FROM_FAILURE"), ("trans", "FROM_ASSET_FAILURE")]
+)
+def test_re_executing_from_a_failure_publishes_the_repaired_files(home, tables, damaged, strategy):
+    """The transactions fail a dbt check, and the orders the comparison in a later step."""
     bad = tables["trans"].assign(amount="-1") if damaged == "trans" else tables["order"].head(1)
-    berka("run", write_extract(tables | {damaged: bad}, tmp_path / "dec"), home=home).failed()
-    write_extract(tables, tmp_path / "dec")
+    write_extract(tables | {damaged: bad}, new_home(home, "automation.settle_seconds = 0") / "extracts/dec")
     with ui(home) as address:
-        graphql(address, REEXECUTE, params={"parentRunId": dagster_runs(home)[-1].run_id, "strategy": "FROM_FAILURE"})
+        assert finished(home, 2) == ["SUCCESS", "FAILURE"]
+        new_home(home, "automation.settle_seconds = 1000")  # Or the sensor would see the repair first.
+        write_extract(tables, home / "extracts/dec")
+        graphql(address, REEXECUTE, params={"parentRunId": dagster_runs(home)[-1].run_id, "strategy": strategy})
         assert finished(home, 3) == ["SUCCESS", "FAILURE", "SUCCESS"]
     assert current(home) == "0002-1998-12-31"
 
@@ -184,7 +190,7 @@ def test_execute_runs_one_check_on_the_extract_that_the_page_shows(built_home, b
         for count, asset in enumerate(("silver/loans", "gold/segment_profiles"), start=4):
             check = "loans_are_readable" if asset == "silver/loans" else "sizes_add_up"
             page.goto(f"{address}/assets/{asset}?view=checks&checkDetail={check}")
-            page.get_by_role("button", name="Execute", exact=True).click()
+            page.get_by_role("button", name=re.compile("Execute$")).click()
             assert finished(built_home, count) == ["SUCCESS"] * count
     assert len(releases(built_home)) == 2
 

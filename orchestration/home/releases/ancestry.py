@@ -26,7 +26,7 @@ def current_release(home: Home) -> Release | None:
         if not RELEASE_ID.fullmatch(release_id):
             raise HomeError(f"{home.current} does not lead to a release. If this is a home, delete that link.")
         return Release(home.releases / release_id)
-    return _newest_standing(home)
+    return _newest_not_withdrawn(home)
 
 
 def require_release(home: Home, release_id: str | None = None) -> Release:
@@ -34,7 +34,7 @@ def require_release(home: Home, release_id: str | None = None) -> Release:
     if release_id is None:
         if release := current_release(home):
             return release
-        raise UsageError(f"Nothing is published in {home.path} yet. Run `berka run EXTRACT`, or name another --home.")
+        raise UsageError(f"Nothing is published in {home.path} yet. Run an extract first, or name another home.")
     releases = all_releases(home)
     for release in releases:
         if release_id == release.id or release_id.lstrip("0") == str(release.number):
@@ -42,7 +42,7 @@ def require_release(home: Home, release_id: str | None = None) -> Release:
     raise UsageError(f"There is no release {release_id!r}. There are: {', '.join(r.id for r in releases) or 'none'}.")
 
 
-def lineage(home: Home) -> Iterator[Release]:
+def ancestry(home: Home) -> Iterator[Release]:
     """The current release, the one that it was built on, and so on back to the first."""
     release = current_release(home)
     while release:
@@ -51,13 +51,13 @@ def lineage(home: Home) -> Iterator[Release]:
             previous = release.manifest["previous"]
             release = Release(home.releases / previous) if previous else None
         else:
-            release = _newest_standing(home, before=release)
+            release = _newest_not_withdrawn(home, before=release)
 
 
 def states(home: Home) -> dict[Release, str]:
     """For each release, oldest first: current, earlier, rolled back or never published."""
-    standing = {release: "earlier" if position else "current" for position, release in enumerate(lineage(home))}
-    return {r: standing.get(r) or _noted_state(home, r) or ROLLED_BACK for r in all_releases(home)}
+    in_use = {release: "earlier" if position else "current" for position, release in enumerate(ancestry(home))}
+    return {r: in_use.get(r) or _noted_state(home, r) or ROLLED_BACK for r in all_releases(home)}
 
 
 def next_number(home: Home) -> int:
@@ -77,7 +77,7 @@ def _noted_state(home: Home, release: Release) -> str | None:
     return (note.read_text() or NEVER_PUBLISHED) if note.exists() else None
 
 
-def _newest_standing(home: Home, before: Release | None = None) -> Release | None:
+def _newest_not_withdrawn(home: Home, before: Release | None = None) -> Release | None:
     earlier = [release for release in all_releases(home) if not before or release.number < before.number]
     # Version 0.1 noted a rollback only in the record.
     undone = {entry.release_id for entry in Record(home).entries() if entry.outcome == "rolled_back"} if earlier else ()

@@ -13,9 +13,15 @@ from orchestration.home.releases.frames import to_frame
 
 
 @dataclass(frozen=True)
-class OwnTables:
+class UserTables:
     tables: dict[str, pa.Table] = field(default_factory=dict)
     descriptions: dict[str, GoldTable] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, table in self.tables.items():
+            for column in table.schema:
+                if pa.types.is_interval(column.type) or pa.types.is_union(column.type):
+                    raise UsageError(f"Parquet has no type for {name}.{column.name}. Cast it to a number or to text.")
 
     def join(self, features: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
         """The built-in features, and each of `names` that is a column of one of these tables."""

@@ -1,0 +1,8 @@
+# How the extract writes its dates, codes and numbers. Each is decided once per column or distinct text, not per row.
+models:
+  - name: date_readings
+    description: One row per distinct text in a date column, with the date that it means in that column's format.
+  - name: code_readings
+    description: One row per distinct text in a code column, with its meaning in English.
+  - name: decimal_marks
+    description: One row per numeric column, with its decimal mark; NULL if nothing tells.
