@@ -86,7 +86,7 @@ def _reason(column: pd.Series, chosen: Sequence[str] | None, id_column: str | No
         return "an id"
     if not types.is_numeric_dtype(column := column.infer_objects()):
         if chosen:
-            raise DataError(f"Column {name!r} does not hold numbers: it has {column.dropna().iloc[0]!r}.")
+            raise DataError(f"Column {name!r} does not hold numbers, as in row {column.first_valid_index()}.")
         return "a date" if types.is_datetime64_any_dtype(column) else "text"
     if column.min() == column.max():
         return "constant"

@@ -38,6 +38,6 @@ def macros() -> Any:
     import jinja2
 
     source = "".join(
-        (package.DBT_PROJECT / f"macros/{file}.sql").read_text("utf-8") for file in ("dates", "conversions")
+        (package.DBT_PROJECT / f"macros/{file}.sql").read_text("utf-8") for file in ("dates", "conversions", "problems")
     )
     return jinja2.Template(source).module

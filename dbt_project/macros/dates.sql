@@ -12,12 +12,12 @@
 
 {#
   A date without the part of its time that cannot change the day, so that there are few different texts to read. A time
-  stays, to the minute, if it has a zone or is a full hour late in the evening, as midnight in Europe is in UTC.
+  stays, to the minute, if it has a zone or is late in the evening, as midnight in Europe is in UTC.
 #}
 {% macro date_key(text) -%}
     case
         when strlen({{ text }}) <= 10 then {{ text }}
-        when regexp_matches({{ text }}, ':\d\d([.,]\d+)? ?([AaPp][Mm])? ?(Z|UTC|[-+]\d\d(:?\d\d)?)["\s]*$|[ T]2[123]:00(:00([.,]0+)?)?["\s]*$')
+        when regexp_matches({{ text }}, ':\d\d([.,]\d+)? ?([AaPp][Mm])? ?(Z|UTC|[-+]\d\d(:?\d\d)?)["\s]*$|[ T]2[123]:\d\d')
             then regexp_replace({{ text }}, '{{ time_pattern() }}', ' \1:\2\3\4')
         else {{ without_time(text) }}
     end
@@ -41,7 +41,7 @@
 
 {#
   Marks the texts that are moments, whose day depends on the time zone: those with a zone, unless the whole column is at
-  midnight, and those without one if the whole column is at full hours late in the evening.
+  midnight, and those without one if much of the column is at full hours late in the evening.
 #}
 {% macro moments(texts) -%}
     with times as (
@@ -65,7 +65,7 @@
         minutes is not null and if(
             clock['zone'] != '',
             max(minutes) over by_column > 0,
-            bool_and(minutes is not null or written = '') over by_column
+            sum(if(minutes % 60 = 0, row_count, 0)) over by_column > 0.3 * sum(row_count) over by_column
         ) as is_moment
     from times
     window by_column as (partition by table_name, column_name)

@@ -9,6 +9,7 @@ from orchestration.cli.terminal import note
 from orchestration.errors import UsageError
 from orchestration.home import Home, work
 from orchestration.home.lock import locked
+from orchestration.home.paths import WORK_MARKER
 from orchestration.home.releases.ancestry import current_release
 from orchestration.warehouse.process import dbt_environment
 from orchestration.warehouse.project import prepare_project
@@ -35,7 +36,7 @@ def run_dbt(home: Home, extract: str | None, arguments: list[str]) -> int:
 def _built_folder(home: Home, extract: str | None) -> Path:
     """The one that is named; else the current release's, or the one that was built last."""
     databases = sorted(home.work.glob(f"*/{work.DATABASE}"), key=lambda database: database.stat().st_mtime)
-    built = [database.parent.name for database in databases if (database.parent / work.MARKER).exists()]
+    built = [database.parent.name for database in databases if (database.parent / WORK_MARKER).exists()]
     release = current_release(home)
     if extract is None and built:
         extract = release.extract if release and release.extract in built else built[-1]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from orchestration.errors import UsageError
 
+WORK_MARKER = ".made-by-berka"
 RELEASE_ID = re.compile(r"\d{4,}-\d{4}-\d\d-\d\d")
 
 
@@ -92,7 +93,9 @@ class Home:
         os.close(os.open(self.record, os.O_CREAT, 0o600))
         for folder in (self.landing, self.work, self.dagster):
             folder.mkdir(mode=0o700, exist_ok=True)
-        for path in (self.record, self.landing, self.work, self.dagster):
+        # A work/ that was there before may be the user's. The folders that berka makes in it are closed anyway.
+        is_work_ours = all(os.path.lexists(path / WORK_MARKER) for path in self.work.glob("*"))
+        for path in (self.record, self.landing, self.dagster, *[self.work] * is_work_ours):
             # Extracts may be delivered by another user, through a group that may write to the landing area.
             is_drop_box = path == self.landing and path.stat().st_mode & stat.S_IWGRP
             _close(path, stat.S_IRWXO | (0 if is_drop_box else stat.S_IRWXG))

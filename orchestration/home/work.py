@@ -5,9 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from orchestration.errors import UsageError
-from orchestration.home.paths import Home
+from orchestration.home.paths import WORK_MARKER, Home
 
-MARKER = ".made-by-berka"
 DATABASE = "work.duckdb"
 # Says which files were loaded. Without it, nothing in the folder is built upon.
 LOADED = "raw/fingerprint"
@@ -17,11 +16,11 @@ CONTENTS = ("raw", "dbt", "steps", "stamps.json", DATABASE, f"{DATABASE}.wal", f
 def claim(home: Home, key: str) -> Path:
     """The extract's work folder, ready to be written to."""
     folder = home.work / key
-    if not (folder / MARKER).exists():
+    if not (folder / WORK_MARKER).exists():
         if folder.is_symlink() or (folder.exists() and not (_is_ours(folder) or _is_empty(folder))):
             raise UsageError(f"{folder} was not made by berka, which needs that name for its work. Move it elsewhere.")
         folder.mkdir(mode=0o700, exist_ok=True)
-        (folder / MARKER).touch()
+        (folder / WORK_MARKER).touch()
     return folder
 
 
@@ -43,11 +42,11 @@ def prune(home: Home) -> int:
     folders = [path for path in home.work.iterdir() if not path.is_symlink() and _is_ours(path)]
     freed = sum(map(clear, folders))
     for folder in folders:
-        if {path.name for path in folder.iterdir()} <= {MARKER}:
-            (folder / MARKER).unlink(missing_ok=True)
+        if {path.name for path in folder.iterdir()} <= {WORK_MARKER}:
+            (folder / WORK_MARKER).unlink(missing_ok=True)
             folder.rmdir()
         else:
-            (folder / MARKER).touch()
+            (folder / WORK_MARKER).touch()
     return freed
 
 
@@ -56,7 +55,9 @@ def _is_empty(folder: Path) -> bool:
 
 
 def _is_ours(folder: Path) -> bool:
-    if (folder / MARKER).exists() or all((folder / name).exists() for name in ("stamps.json", "steps/accounts.pickle")):
+    if (folder / WORK_MARKER).exists() or all(
+        (folder / name).exists() for name in ("stamps.json", "steps/accounts.pickle")
+    ):
         return True
     # Version 0.1 left no marker. Its folders have those two files, or this one with a column that only berka writes.
     import pyarrow.parquet as pq

@@ -93,7 +93,8 @@ class _Converter:
         # A column that is text apart from its errors is left out anyway.
         are_errors = len(errors) > 0 and (numbers > 0 or len(errors) == len(words))
         first = (errors if are_errors else words).slice(0, 1).to_pylist()[0]
-        found = f"{self.file}, row {first['source_row']}, column {name}: {first['word'][:60]!r}"
+        ((shown,),) = self.db.execute(f"select {sql.macros().masked('$1')}", [first["word"][:60]]).fetchall()
+        found = f"{self.file}, row {first['source_row']}, column {name}: {shown!r}"
         if are_errors:
             raise DataError(
                 f"{found} is a spreadsheet's error, or a formula without a stored result ({len(errors):,} such cells). "

@@ -12,12 +12,16 @@ from pathlib import Path
 import pandas as pd
 
 from orchestration import sql
+from orchestration.config.settings import Settings
 from orchestration.home import Home
-from orchestration.home.releases.ancestry import ancestry
+from orchestration.home.fingerprint import Fingerprint
+from orchestration.home.releases.ancestry import ancestry, require_release
 from orchestration.home.releases.release import Release
 from orchestration.home.work import DATABASE
 from orchestration.segments.accounts import Accounts
 
+COUNTS = {"trans": "transaction_count", "card": "card_count", "loan": "loan_count", "order": "standing_order_count"}
+VARIETIES = ["operation_diversity", "purpose_diversity"]
 # The shares that may end in an ordinary month. Loans run for one to five years, and cards for two to four.
 ACCOUNTS_A_MONTH, LOANS_A_MONTH, SERVICES_A_MONTH = 0.015, 0.05, 0.03
 # The share that a correction may remove or change, however little time has passed.
@@ -57,7 +61,7 @@ class Comparison:
     """In too few accounts to stop it."""
 
 
-def compare(home: Home, accounts: Accounts, work: Path, incomplete_share: float) -> Comparison:
+def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> Comparison:
     release = _nearest_release(home, accounts.as_of)
     if release is None:
         return Comparison([], [])
@@ -67,15 +71,36 @@ def compare(home: Home, accounts: Accounts, work: Path, incomplete_share: float)
     histories = []
     if release.as_of <= accounts.as_of:  # A later release does not know what an account had earlier.
         then, now = then.align(now, join="inner", axis=0)
-        histories = [_history(then, release.as_of, work, incomplete_share)]
+        histories = [_history(then, release.as_of, work, settings.checks.incomplete_share)]
         differences += [*histories, *_services(then, release.as_of, now, accounts.as_of)]
+        if (
+            Fingerprint.of_release(release).reading_settings == settings.reading_digest
+        ):  # Else codes may mean otherwise.
+            has_fewer = (now[VARIETIES] < then[VARIETIES]).any(axis=1)
+            differences.append(_difference("trans", "accounts have lost an operation or a purpose", has_fewer))
     large = [str(difference) for difference in differences if difference.is_large]
+    if release.as_of != accounts.as_of:
+        large += _lower_totals(require_release(home), accounts)
     if accounts.is_synthetic != release.is_synthetic:
         kinds = ["synthetic" if each.is_synthetic else "real" for each in (accounts, release)]
         large.append(f"This extract is {kinds[0]}, and the home's data is {kinds[1]}. Give each a home of its own.")
     if not then.index.isin(now.index).any() and not large:
         large.append("account: it has no account in common with the home.")
     return Comparison(large, [str(h) for h in histories if h.lost.any() and not h.is_large])
+
+
+def totals(accounts: Accounts) -> dict[str, int]:
+    return {table: int(accounts.features[column].sum()) for table, column in COUNTS.items()}
+
+
+def _lower_totals(current: Release, accounts: Accounts) -> list[str]:
+    """A date that was only added to the history has no release of its own, so its totals are all that is known."""
+    known, now = current.manifest["history"].get(str(accounts.as_of), {}).get("totals", {}), totals(accounts)
+    return [
+        f"{table}: it has {now[table]:,} rows up to {accounts.as_of}, where the home knows of {count:,}."
+        for table, count in known.items()
+        if count - now[table] > _allowed(count, 0, 0, 2 * CORRECTED)
+    ]
 
 
 def _nearest_release(home: Home, as_of: date) -> Release | None:
@@ -90,8 +115,7 @@ def _nearest_release(home: Home, as_of: date) -> Release | None:
 
 
 def _facts(features: pd.DataFrame, context: pd.DataFrame) -> pd.DataFrame:
-    counts = features[["transaction_count", "card_count", "loan_count", "standing_order_count"]]
-    return counts.join(context.set_index("account_id"))
+    return features[[*COUNTS.values(), *VARIETIES]].join(context.set_index("account_id"))
 
 
 def _accounts(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: date) -> Iterator[Difference]:
@@ -118,7 +142,7 @@ def _history(then: pd.DataFrame, then_date: date, work: Path, incomplete_share: 
 
 def _services(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: date) -> Iterator[Difference]:
     months = _months(then_date, now_date)
-    if months >= 1:
+    if (now_date - then_date).days >= 28:
         was_active = (then.last_transaction_date > then_date - pd.Timedelta(days=31)).fillna(False)
         is_silent = (now.last_transaction_date <= then_date).fillna(True)[was_active]
         what = f"active accounts have no transaction since {then_date}"

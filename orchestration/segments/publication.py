@@ -16,6 +16,7 @@ from orchestration.home.releases.write import write_release
 from orchestration.segments import changes
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import Candidate
+from orchestration.segments.comparison import totals
 from orchestration.segments.inputs import CONTEXT_TABLE, FEATURE_TABLE, Baseline
 
 
@@ -63,10 +64,10 @@ def write_next_release(
         frames = {FEATURE_TABLE: accounts.features.reset_index(), CONTEXT_TABLE: accounts.context, **tables}
         written = {name: to_arrow(frame) for name, frame in frames.items()} | accounts.user_tables.tables
         manifest = _manifest(accounts, baseline, named)
-    today = {str(accounts.as_of): {"identity": source.fingerprint.digest, "model_id": named.model.model_id}}
+    made = {"identity": source.fingerprint.digest, "model_id": named.model.model_id, "totals": totals(accounts)}
     manifest |= {
         "previous": previous.id if previous else None,
-        "history": (previous.manifest["history"] if previous else {}) | today,
+        "history": (previous.manifest["history"] if previous else {}) | {str(accounts.as_of): made},
         "made_from": {"key": source.key, "hashes": source.hashes},
         "accepted_changes": baseline.accepted_changes,
     }

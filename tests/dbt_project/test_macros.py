@@ -155,6 +155,7 @@ def test_a_date_in_another_form_than_its_column_is_not_guessed():
         (["2020-01-14T23:00:00Z", "2020-01-15 00:00:00.000+00"], [15, 15]),
         (["1/14/2020 11:30:05 PM UTC", "1/14/2020 12:30:00 AM UTC"], [15, 14]),
         (["2020-01-14 23:00:00", "2020-07-14 22:00:00"], [15, 15]),
+        (["2020-01-14 23:15:00", "2020-07-14 22:00:00"], [15, 15]),
     ],
 )
 def test_a_moment_in_utc_has_no_day_until_the_time_zone_is_known(texts, days):
@@ -162,8 +163,14 @@ def test_a_moment_in_utc_has_no_day_until_the_time_zone_is_known(texts, days):
     assert [day.day for day in read_dates(texts, zone="Europe/Prague")] == days
 
 
+def test_londons_midnights_are_read_in_summer_and_in_winter():
+    texts = ["2020-07-14 23:00:00", "2020-01-15 00:00:00"]
+    assert read_dates(texts)[0] is None
+    assert [day.day for day in read_dates(texts, zone="Europe/London")] == [15, 15]
+
+
 def test_local_times_and_bare_dates_keep_their_day_in_any_time_zone():
-    for texts in (["2020-01-14 23:00:00", "2020-01-14 09:15:00"], ["2020-01-14T00:00:00Z"], ["2020-01-14 23:30-05:00"]):
+    for texts in (["2020-01-14 23:05:00", "2020-01-14 09:15:00"], ["2020-01-14T00:00:00Z"], ["2020-01-14 23:30-05:00"]):
         for zone in (None, "America/New_York"):
             assert set(read_dates(texts, zone=zone)) == {date(2020, 1, 14)}
 

@@ -87,6 +87,6 @@ def test_berka_dbt_makes_and_serves_the_docs_and_what_it_builds_is_never_publish
             f"http://127.0.0.1:{port}/catalog.json"
         )
         assert "model.berka.transactions" in json.load(served)["nodes"]
-    assert materialise(later_home, "bank", "accounts", "baseline", "feature_drift") == ""
+    assert materialise(later_home, "bank", job="remodel") == ""
     assert "PASS=" in berka_process("dbt", "run", "--select", "weekend_use", home=later_home).ok()
     assert "extract_files" in materialise(later_home, "bank", job="remodel")

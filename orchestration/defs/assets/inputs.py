@@ -58,7 +58,7 @@ def accounts_asset(dbt_tables: list[dg.AssetKey]) -> dg.AssetsDefinition:
                 context.instance, berka_home, "accounts", {"extract_files": source.fingerprint.features_digest}
             )
             accounts = inputs.accounts_from_work(home, source, berka_dbt.project.user_gold)
-            comparison = compare(home, accounts, berka_home.work, source.settings.checks.incomplete_share)
+            comparison = compare(home, accounts, berka_home.work, source.settings)
         if baseline.refit and baseline.is_newer_than(accounts):
             raise UsageError("An extract that is older than the current one only adds to the history. Drop the refit.")
         version = dg.DataVersion(inputs.baseline_version(home, source))

@@ -22,6 +22,7 @@ from tests.support import (
     dagster_runs,
     free_port,
     is_listening,
+    materialise,
     new_home,
     query,
     releases,
@@ -184,15 +185,16 @@ def test_re_executing_from_a_failure_publishes_the_repaired_files(home, tables, 
     assert current(home) == "0002-1998-12-31"
 
 
-def test_execute_runs_one_check_on_the_extract_that_the_page_shows(built_home, browser):
+def test_execute_runs_one_check_on_the_extract_that_the_page_shows(later_home, browser):
     page = browser.new_page(viewport={"width": 1600, "height": 1000})
-    with ui(built_home) as address:
+    assert materialise(later_home, "bank") == ""
+    with ui(later_home) as address:
         for count, asset in enumerate(("silver/loans", "gold/segment_profiles"), start=4):
             check = "loans_are_readable" if asset == "silver/loans" else "sizes_add_up"
             page.goto(f"{address}/assets/{asset}?view=checks&checkDetail={check}")
             page.get_by_role("button", name=re.compile("Execute$")).click()
-            assert finished(built_home, count) == ["SUCCESS"] * count
-    assert len(releases(built_home)) == 2
+            assert finished(later_home, count) == ["SUCCESS"] * count
+    assert len(releases(later_home)) == 2
 
 
 def test_a_backfill_goes_oldest_first_and_leaves_the_terminal_quiet(empty_home, extract, tmp_path):

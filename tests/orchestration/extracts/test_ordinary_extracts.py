@@ -40,7 +40,7 @@ def features(small, tmp_path):
     return run
 
 
-def test_literal_quotes_trailing_delimiters_unused_types_and_missing_headers(tables, features, tmp_path):
+def test_literal_quotes_trailing_delimiters_merged_cells_unused_types_and_missing_headers(tables, features, tmp_path):
     folder = write_extract(tables, tmp_path / "bank")
     for name in ("trans", "disp", "client"):
         quoted = tables[name].map('"{}"'.format).rename(columns='"{}"'.format)
@@ -49,6 +49,8 @@ def test_literal_quotes_trailing_delimiters_unused_types_and_missing_headers(tab
     (folder / "order.asc").write_text(header + "\n" + rows.replace("\n", ";\n"))
     (folder / "card.asc").unlink()
     tables["card"].assign(token=b"\xff\xfe").to_parquet(folder / "card.parquet")
+    (folder / "disp.asc").unlink()
+    tables["disp"].sort_values("type").set_index(["type", "disp_id"]).to_excel(folder / "disp.xlsx")  # It merges cells.
     tables["account"].to_csv(folder / "account.asc", header=False, index=False)
     assert re.search(r"\[tables.account\]\nheader = ", features(folder).failed())
     headers = "".join(f"tables.{name}.header = {list(tables[name])}\n" for name in ("account", "loan"))

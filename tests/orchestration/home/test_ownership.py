@@ -94,3 +94,10 @@ def test_the_other_commands_write_nothing_into_a_release_either(home, extract):
     ):
         assert f"release {current(home)}" in berka("--home", home, *command).failed(2)
     assert contents(home / "releases") == before
+
+
+def test_a_work_folder_that_is_in_use_keeps_its_permissions(tmp_path):
+    (tmp_path / "work/thesis").mkdir(parents=True)
+    (tmp_path / "work").chmod(0o775)
+    berka("run", home=tmp_path).ok()
+    assert (tmp_path / "work").stat().st_mode & 0o777 == 0o775

@@ -88,6 +88,20 @@ def test_a_value_that_is_no_usable_number_is_not_taken_for_a_missing_one(tmp_pat
     assert said in message
 
 
+@pytest.mark.parametrize("is_continued", [True, False], ids=["rows without a header", "another table"])
+def test_a_second_sheet_of_data_is_never_passed_over(tmp_path, is_continued):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        CLEAN[:60].to_excel(book, sheet_name="One", index=False)
+        rest = CLEAN[77:] if is_continued else CLEAN[40:].add_prefix("other ")
+        rest.to_excel(book, sheet_name="Two", index=False, header=not is_continued)
+    assert "several sheets (One, Two)" in berka("assess", tmp_path / "t.xlsx").failed()
+
+
+def test_a_word_among_numbers_is_shown_only_by_its_shape(tmp_path):
+    CLEAN.astype(object).replace(CLEAN.spend[0], "Jana 706213/1234").to_csv(tmp_path / "t.csv", index=False)
+    assert "row 2, column spend: 'Xxxx ######/####'" in berka("assess", tmp_path / "t.csv").failed()
+
+
 @pytest.fixture
 def score(twice_published, tmp_path):
     def run(change):

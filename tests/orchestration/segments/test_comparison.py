@@ -71,6 +71,25 @@ def test_a_newer_extract_in_which_many_histories_end_early_stops(home, tables, t
     assert "have no transaction since" in stopped(home, tables, tmp_path / "a")
 
 
+def test_a_short_month_that_lacks_most_accounts_transactions_stops(home, tables, tmp_path):
+    berka("run", write_extract(tables, tmp_path / "a"), "--as-of", "1998-01-31", home=home).ok()
+    tables["trans"] = tables["trans"].query("date <= '980131' or account_id < '2'")
+    tables["account"] = tables["account"].query("date <= '980131'")
+    kept = without_accounts(tables, set(tables["disp"].account_id) - set(tables["account"].account_id))
+    assert "no transaction since 1998-01-31" in stopped(home, kept, tmp_path / "b", "--as-of", "1998-02-28")
+
+
+def test_purposes_that_have_been_blanked_stop(home, tables, tmp_path):
+    tables["trans"]["k_symbol"] = tables["trans"].k_symbol.replace("DUCHOD", "")
+    assert "lost an operation or a purpose" in stopped(home, tables, tmp_path / "a")
+
+
+def test_a_correction_of_a_date_that_is_only_in_the_history_is_compared_too(home, extract, tables, tmp_path):
+    berka("run", extract, "--as-of", "1996-12-31", home=home).ok()
+    cut = tables | {"card": tables["card"].head(1)}
+    assert "card: it has" in stopped(home, cut, tmp_path / "a", "--as-of", "1996-12-31")
+
+
 def test_files_cut_between_two_rows_are_each_named(home, tables, tmp_path):
     cut = {name: tables[name].head(1) for name in ("card", "loan", "order")}
     message = stopped(home, tables | cut, tmp_path / "a")
