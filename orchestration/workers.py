@@ -18,26 +18,22 @@ CONNECT_SECONDS = 5
 
 
 @contextmanager
-def workers(settings: ResourceSettings, scheduler: str | None = None) -> Iterator[None]:
+def workers(settings: ResourceSettings, scheduler: str = "") -> Iterator[None]:
     address = scheduler or settings.scheduler
     with _cluster(address) if address else _pool(settings):
         yield
 
 
-def check_cluster(address: str) -> None:
-    """Fail now, and not after the SQL layers have been built."""
-    with _cluster(address):
-        pass
-
-
-def start_pool_early(settings: ResourceSettings) -> None:
-    """Let the pool's processes import scikit-learn while this one does something else. joblib reuses them."""
+def start_workers(settings: ResourceSettings, scheduler: str = "") -> None:
+    """A pool imports scikit-learn while this process does something else. A cluster that is down is reported now."""
 
     def start() -> None:
-        with _pool(settings):
+        with workers(settings, scheduler):
             run_all([int] * (settings.workers or cpu_count()))
 
-    if not settings.scheduler:
+    if scheduler or settings.scheduler:
+        start()
+    else:
         threading.Thread(target=start).start()
 
 

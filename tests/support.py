@@ -156,7 +156,7 @@ def dagster_runs(home):
 def materialise(home, key, *assets, job="publish_extract", **options):
     """As the UI does with a selection of assets. Returns the failures' messages."""
     from orchestration.definitions import build_definitions
-    from orchestration.defs.failures import failures
+    from orchestration.defs.failures import failures_of_run, in_words
 
     definitions = build_definitions(home)
     with dagster_instance(home) as instance:
@@ -168,7 +168,7 @@ def materialise(home, key, *assets, job="publish_extract", **options):
             asset_selection=selection,
             raise_on_error=False,
         )
-    return " ".join(map(str, failures(result.all_events, result.run_id).values()))
+        return in_words(failures_of_run(instance, result.run_id))
 
 
 def last_run_log(home):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from sklearn.metrics import davies_bouldin_score, pairwise_distances_chunked
 
 
@@ -11,10 +12,12 @@ def separation(scaled: np.ndarray, partitions: Sequence[np.ndarray]) -> pd.DataF
     """One row per partition. Scores are undefined for a partition into one group."""
     codes = [np.unique(labels, return_inverse=True)[1] for labels in partitions]
     sizes = [np.bincount(code) for code in codes]
+    with parallel_config(n_jobs=1):  # scikit-learn would send its few small distances to the caller's workers.
+        davies_bouldin = [davies_bouldin_score(scaled, code) if code.any() else np.nan for code in codes]
     return pd.DataFrame(
         {
             "silhouette": _silhouettes(scaled, codes),
-            "davies_bouldin": [davies_bouldin_score(scaled, code) if code.any() else np.nan for code in codes],
+            "davies_bouldin": davies_bouldin,
             "smallest_group": [size.min() for size in sizes],
             "largest_group": [size.max() for size in sizes],
             "smallest_group_share": [size.min() / len(scaled) for size in sizes],

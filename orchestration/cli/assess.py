@@ -11,7 +11,7 @@ from orchestration.cli.terminal import note, paragraph, print_table, progress, s
 from orchestration.config.settings import ResourceSettings
 from orchestration.errors import UsageError
 from orchestration.home import Home
-from orchestration.workers import start_pool_early, workers
+from orchestration.workers import start_workers, workers
 
 if TYPE_CHECKING:
     from ml.assess import Assessment
@@ -48,7 +48,7 @@ def assess_file(request: Request, as_json: bool, report: Path | None) -> None:
 
 def _assess(request: Request) -> "Assessment":
     resources = ResourceSettings(scheduler=request.scheduler or None)
-    start_pool_early(resources)
+    start_workers(resources)
     from ml.assess import assess
     from ml.columns import ID_NAME
     from orchestration.readers.numbers import read_numbers

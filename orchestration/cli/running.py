@@ -13,14 +13,14 @@ from orchestration.config.settings import load_settings
 from orchestration.defs.names import AUTOMATIC_TAG, FEATURES, PROMOTE, PUBLISH
 from orchestration.errors import DataError, HomeError, UsageError
 from orchestration.extracts.extract import Extract, from_argument, parse_cut
-from orchestration.extracts.landing import scan
+from orchestration.extracts.landing import landed, scan
 from orchestration.extracts.source import source_of_files
 from orchestration.home import Home
 from orchestration.home.lock import locked
 from orchestration.home.releases.ancestry import current_release, require_release
 from orchestration.home.releases.release import Release
 from orchestration.warehouse import process
-from orchestration.workers import check_cluster, start_pool_early
+from orchestration.workers import start_workers
 
 if TYPE_CHECKING:
     import dagster as dg
@@ -85,7 +85,7 @@ def promote(home: Home, scheduler: str) -> None:
     open_home(home)
     with locked(home, note):
         key = require_release(home).extract
-    _publish(home, PROMOTE, key, scheduler)
+    _publish(home, PROMOTE, key, scheduler, {})
 
 
 def _open(home: Home, argument: str, as_of: str | None) -> Extract:
@@ -107,7 +107,7 @@ def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
             "--refit needs one extract: berka run EXTRACT --refit. `berka promote` refits on the current release."
         )
     if not found.due:
-        hint = "`berka status` shows what became of each" if found.names else "Put a folder or a zip there"
+        hint = "`berka status` shows what became of each" if landed(home) else "Put a folder or a zip there"
         say(f"Nothing to do: there is no new extract in {home.landing}. {hint}.")
     failed = []
     for extract, fingerprint in found.due:
@@ -120,15 +120,9 @@ def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
         raise DataError(f"{len(failed)} of {len(found.due)} extracts failed: {', '.join(failed)}.")
 
 
-def _publish(
-    home: Home, job: str, key: str, scheduler: str, tags: dict[str, str] | None = None, **options: bool
-) -> None:
-    resources = load_settings(home.settings_file).resources
-    if address := scheduler or resources.scheduler:
-        check_cluster(address)
-    else:
-        start_pool_early(resources)
-    result = _execute(home, job, key, {"scheduler": scheduler, **options}, tags or {})
+def _publish(home: Home, job: str, key: str, scheduler: str, tags: dict[str, str], **options: bool) -> None:
+    start_workers(load_settings(home.settings_file).resources, scheduler)
+    result = _execute(home, job, key, {"scheduler": scheduler, **options}, tags)
     said = result.asset_materializations_for_node("publish_the_release")[0].metadata
     release = require_release(home, str(said["release_id"].value))
     if said["outcome"].value == "unchanged":
@@ -145,20 +139,19 @@ def _execute(home: Home, job: str, key: str, options: dict, tags: dict[str, str]
     with progress(key) as show:
         from orchestration.definitions import build_definitions
         from orchestration.defs.execution import execute
-        from orchestration.defs.failures import failures
+        from orchestration.defs.failures import failures_of_run, in_words
         from orchestration.defs.instance import open_instance
 
         with open_instance(home) as instance:
             definition = build_definitions(home.path).resolve_job_def(job)
             result = execute(definition, instance, home, key, options, tags, show)
-    errors = list(failures(result.all_events, result.run_id).values())
-    if not result.success and (not errors or any(isinstance(error, KeyboardInterrupt) for error in errors)):
+            errors = failures_of_run(instance, result.run_id)
+    kinds = [type(error) for error in errors.values()]
+    if not result.success and (not kinds or KeyboardInterrupt in kinds):
         note(f"The run of {key} was interrupted. `berka status` shows the current release.")
         raise KeyboardInterrupt
     if errors:
-        raise type(errors[0])(
-            "\n\n".join([*dict.fromkeys(map(str, errors)), f"Stopped: nothing was published from {key}."])
-        )
+        raise kinds[0](f"{in_words(errors)}\n\nStopped: nothing was published from {key}.")
     for check in result.get_asset_check_evaluations():
         if not check.passed and check.severity.value == "WARN" and check.check_name not in WARNINGS_IN_THE_SUMMARY:
             note(f"Warning: {check.description}\n")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from orchestration.defs.instance import fail_dead_runs, is_cancelled, marked_alive
+from orchestration.defs.instance import fail_dead_runs, is_cancelled, logs_kept_open, marked_alive
 from orchestration.defs.names import PARTITIONS
 from orchestration.home import Home
 
@@ -37,7 +37,7 @@ def execute(
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         "resources": {"build": {"config": options}},
     }
-    with marked_alive(home, run_id), _interrupted_on_request(instance, run_id):
+    with marked_alive(home, run_id), logs_kept_open(home, run_id), _interrupted_on_request(instance, run_id):
         return job.execute_in_process(
             config, instance=instance, partition_key=key, run_id=run_id, tags=tags, raise_on_error=False
         )

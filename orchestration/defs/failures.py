@@ -1,6 +1,6 @@
 """Why a run failed, in the words that its steps and checks gave, and the note of that in the home's record."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import dagster as dg
 
@@ -18,11 +18,11 @@ OURS = {f"{kind.__module__}.{kind.__name__}": kind for kind in (DataError, HomeE
 SQL_STEPS = {"read_the_files", "build_berka_dbt"}
 
 
-def failures(events: Iterable[dg.DagsterEvent], run_id: str) -> dict[str, BaseException]:
+def failures_of_run(instance: dg.DagsterInstance, run_id: str) -> dict[str, BaseException]:
     """For each failed step, the error that it was."""
     errors: dict[str, BaseException] = {}
     failed_checks: dict[str, list[str]] = {}
-    for event in events:
+    for event in (entry.get_dagster_event() for entry in instance.all_logs(run_id, of_type=EVENTS)):
         step, check = str(event.step_key), event.event_specific_data
         if isinstance(check, dg.AssetCheckEvaluation) and not check.passed and check.severity.value == "ERROR":
             text = f"{check.asset_key.path[-1]}, check {check.check_name}: {check.description or 'it failed.'}"
@@ -41,10 +41,6 @@ def failures(events: Iterable[dg.DagsterEvent], run_id: str) -> dict[str, BaseEx
                     f"{step} failed: {name}: {message}\nRun {run_id[:8]} in the Dagster UI has the details."
                 )
     return errors
-
-
-def failures_of_run(instance: dg.DagsterInstance, run_id: str) -> dict[str, BaseException]:
-    return failures((entry.get_dagster_event() for entry in instance.all_logs(run_id, of_type=EVENTS)), run_id)
 
 
 def in_words(errors: dict[str, BaseException]) -> str:

@@ -60,9 +60,7 @@ class HomeResource(dg.ConfigurableResource):
             finally:
                 if self._key and (errors := failures_of_run(self._instance, run_id)):
                     context.log.error(in_words(errors))  # Dagster's own event buries it under a stack trace.
-                    with suppress(
-                        Exception
-                    ):  # The record may be out of reach for the same reason, such as a full disk.
+                    with suppress(Exception):  # A full disk, say, also keeps us from the record.
                         record_failure(self.home, self._key, errors, self._run.job_name, lambda: self.source)
                 show_current_release(self._instance, self.home, self.asset_key)
 

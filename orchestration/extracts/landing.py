@@ -20,8 +20,6 @@ from orchestration.home.record import Record
 
 @dataclass
 class Scan:
-    names: list[str] = field(default_factory=list)
-    """Every extract in the landing area."""
     due: list[tuple[Extract, Fingerprint]] = field(default_factory=list)
     """Oldest first."""
     waiting: list[str] = field(default_factory=list)
@@ -40,7 +38,6 @@ def scan(home: Home, settings: Settings, patient: bool) -> Scan:
     for path in landed(home):
         try:
             extract = register(home, path, known=known)
-            result.names.append(extract.name)
             if patient and _quiet_seconds(path) < settings.automation.settle_seconds:
                 result.waiting.append(f"{extract.name} is still changing.")
             elif decisions.is_due(extract):

@@ -76,11 +76,7 @@ def _checked_outputs(
     version: dg.DataVersion,
 ) -> Iterator[Any]:
     key = context.asset_key_for_output
-    counts: dict[str, Any] = {
-        "as_of_date": str(accounts.as_of),
-        "accounts": len(accounts.features),
-        "usable": len(accounts.usable),
-    }
+    counts: dict[str, Any] = {"dagster/row_count": len(accounts.features), "usable": len(accounts.usable)}
     yield dg.MaterializeResult(asset_key=key("accounts"), value=accounts, metadata=counts, data_version=version)
     results = list(check_accounts(key("accounts"), accounts, baseline, comparison, build))
     yield from results
