@@ -8,7 +8,7 @@ import dagster as dg
 
 from orchestration.config.settings import load_automation_settings
 from orchestration.defs import checks
-from orchestration.defs.assets import candidate, evidence, files, history, inputs, model, publishing, segments
+from orchestration.defs.assets import evidence, files, inputs, models, publishing, segments
 from orchestration.defs.assets.dbt import dbt_assets_of
 from orchestration.defs.automation import automation
 from orchestration.defs.dbt_runner import DbtRunner
@@ -20,7 +20,7 @@ from orchestration.defs.resources import BuildOptions, HomeResource
 from orchestration.home import Home
 from orchestration.warehouse.project import prepare_project
 
-MODULES = [files, candidate, model, evidence, segments, history, publishing]
+MODULES = [files, models, evidence, segments, publishing]
 
 
 def build_definitions(home: Path | str, key_prefix: str | None = None) -> dg.Definitions:

@@ -1,18 +1,22 @@
-"""Every account's segment and outlier signals, and the segments' profiles."""
+"""Every account's segment and outlier signals, the segments' profiles, and what has changed since earlier releases."""
+
+from datetime import date
 
 import dagster as dg
+import pandas as pd
 
 from ml.evidence.gather import Evidence
-from orchestration.defs.assets.gold import Events, gold_outputs, gold_outs, grain_checks
+from orchestration.defs.assets.gold import Events, gold_ins, gold_outputs, gold_outs, grain_checks
 from orchestration.home.releases.models import NamedModel
-from orchestration.segments import tables
+from orchestration.segments import changes, tables
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.inputs import Baseline
 
-TABLES = ("customer_segments", "behavioral_outliers", "segment_profiles")
+TODAY = ("customer_segments", "behavioral_outliers", "segment_profiles")
+OVER_TIME = ("segment_history", "segment_migration")
 
 
-@dg.multi_asset(group_name="segments", outs=gold_outs(*TABLES), check_specs=grain_checks(*TABLES))
+@dg.multi_asset(group_name="segments", outs=gold_outs(*TODAY), check_specs=grain_checks(*TODAY))
 def assign_the_accounts(
     context: dg.AssetExecutionContext,
     accounts: Accounts,
@@ -31,4 +35,31 @@ def assign_the_accounts(
         customer_segments=assigned.reset_index(),
         behavioral_outliers=outliers.assign(model_id=model.model_id).reset_index(),
         segment_profiles=profiles.assign(model_id=model.model_id),
+    )
+
+
+@dg.multi_asset(
+    group_name="segments",
+    ins=gold_ins("customer_segments"),
+    outs=gold_outs(*OVER_TIME),
+    check_specs=grain_checks(*OVER_TIME),
+)
+def extend_the_history(
+    context: dg.AssetExecutionContext,
+    accounts: Accounts,
+    baseline: Baseline,
+    segmentation_model: NamedModel,
+    customer_segments: pd.DataFrame,
+) -> Events:
+    release, model_id = baseline.release, segmentation_model.model.model_id
+    earlier = release.table("segment_history") if release else None
+    before, then = customer_segments.head(0), None
+    if release:
+        dates = [date.fromisoformat(day) for day in release.manifest["history"]]
+        then = changes.earlier_date(dates, accounts.as_of, model_id != release.manifest["model_id"])
+        before = release.table("segment_history", as_of_date=then) if then else before
+    yield from gold_outputs(
+        context,
+        segment_history=changes.extend_history(earlier, customer_segments, accounts.as_of),
+        segment_migration=changes.migration_table(before, then, customer_segments, accounts).assign(model_id=model_id),
     )

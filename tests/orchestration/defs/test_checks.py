@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from orchestration.definitions import build_definitions
-from orchestration.defs.assets import candidate, evidence, gold, history, inputs, model, publishing, segments
+from orchestration.defs.assets import evidence, gold, inputs, models, publishing, segments
 from orchestration.defs.assets.publishing import TABLES
 from tests.support import (
     berka,
@@ -32,7 +32,7 @@ def spoil(monkeypatch):
                 context, **{n: change(table) if n == name else table for n, table in tables.items()}
             )
 
-        for module in (inputs, candidate, model, evidence, segments, history, publishing):
+        for module in (inputs, models, evidence, segments, publishing):
             monkeypatch.setattr(module, "gold_outputs", faulty)
 
     return wrap
@@ -78,14 +78,14 @@ def test_a_table_that_contradicts_the_others(later_home, spoil, name, change, ch
 
 
 def test_a_saved_model_that_gives_other_segments(later_home, monkeypatch):
-    def swap_centres(named, real=model.model_files):
+    def swap_centres(named, real=models.model_files):
         files = real(named)
         kmeans, changed = joblib.load(io.BytesIO(files["clustering_model.joblib"])), io.BytesIO()
         kmeans.cluster_centers_ = kmeans.cluster_centers_[::-1].copy()
         joblib.dump(kmeans, changed)
         return files | {"clustering_model.joblib": changed.getvalue()}
 
-    monkeypatch.setattr(model, "model_files", swap_centres)
+    monkeypatch.setattr(models, "model_files", swap_centres)
     assert_blocked(later_home, "customer_segments.saved_model_reproduces_them", "accounts that differ")
 
 
