@@ -35,11 +35,8 @@ def _printable(text: str) -> str:
 
 
 def paragraph(text: str) -> None:
-    say(
-        textwrap.fill(text, min(shutil.get_terminal_size().columns, 110), break_on_hyphens=False)
-        if sys.stdout.isatty()
-        else text
-    )
+    width = min(shutil.get_terminal_size().columns, 110)
+    say(textwrap.fill(text, width, break_on_hyphens=False) if sys.stdout.isatty() else text)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -80,12 +77,10 @@ def progress(text: str) -> Iterator[Callable[[str], None]]:
         yield lambda step: note(step) if step.startswith("Waiting") else None
         return
     from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+    from rich.text import Text
 
-    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(_printable(text), total=None)
-        yield lambda step: bar.update(task, description=_printable(f"{text}: {step}"))
+    with Console(stderr=True, markup=False).status(Text(_printable(text))) as spinner:
+        yield lambda step: spinner.update(Text(_printable(f"{text}: {step}")))
 
 
 def _cell(value: object) -> str:
