@@ -4,5 +4,6 @@ data_tests:
   - {name: features_hold_all_money, description: "The features count every transaction, inflow and outflow once."}
   - {name: no_file_was_cut_by_a_spreadsheet, description: No file has exactly as many rows as a sheet holds.}
   - {name: transactions_cover_as_of_date, description: The date to cut at lies within the transactions.}
+  - {name: transactions_skip_no_month, description: No calendar month between two busy ones is empty.}
   - {name: transactions_follow_opening, description: No transaction is from before its account was opened.}
   - {name: transactions_have_no_stray_dates, description: No few dates lie far beyond all the others.}

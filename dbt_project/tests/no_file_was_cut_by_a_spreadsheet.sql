@@ -5,21 +5,21 @@ with ending as (
     select arg_max(transaction_date, source_row) = max(transaction_date) as is_latest
     from {{ ref('transactions') }}
     where (
-        select files.fills_a_sheet from {{ source('run', 'files') }} as files
+        select bool_or(files.fills_a_sheet) from {{ source('run', 'parts') }} as files
         where files.table_name = 'trans'
     )
 )
 
 select
     files.table_name,
-    null::bigint as source_row,
+    files.part * 10000000000 as source_row,
     null::varchar as column_name,
     format('{:,} data rows', files.row_count) as value,
     'fill a sheet exactly, so a spreadsheet has cut this file off' as problem,
     'Export it again without a spreadsheet'
-    || if(files.table_name = 'trans' and ending.is_latest, ', or accept it up to a date with the partition NAME@DATE', '')
+    || if(files.table_name = 'trans' and ending.is_latest, ', or cut it with the partition NAME@DATE', '')
     || '. If it really is whole, set whole = true under [tables.' || files.table_name || '] in berka.toml.' as remedy
-from {{ source('run', 'files') }} as files
+from {{ source('run', 'parts') }} as files
 cross join ending
 where
     files.fills_a_sheet

@@ -44,16 +44,18 @@ def check_outside_releases(path: Path) -> None:
 
 def _is_table_of_an_extract(home: Home, path: Path) -> bool:
     from orchestration.config.settings import Settings, load_settings
-    from orchestration.extracts.find import is_table_file
+    from orchestration.extracts.find import is_table_name
 
     settings = Settings()
     with suppress(UsageError):  # A mistake in berka.toml is for the commands that need it to report.
         settings = load_settings(home.settings_file)
-    for place in (path.absolute(), path.resolve()):
-        # One file named like a table is just a file. Beside another, or in the landing area, it is an extract's.
-        others = [file for file in place.parent.glob("*") if file != place and is_table_file(file.name, settings)]
-        if is_table_file(place.name, settings) and (others or place.is_relative_to(home.landing)):
-            return True
+    # The file itself may be a table, or a folder above it that holds one in parts.
+    for place in {path.absolute(), path.resolve(), *path.resolve().parents}:
+        if is_table_name(place.name, place.is_dir(), settings):
+            # One such name may be chance. Beside another, or in the landing area, it is an extract's.
+            others = [each for each in place.parent.glob("*") if each != place and each.is_file()]
+            if place.is_relative_to(home.landing) or any(is_table_name(each.name, False, settings) for each in others):
+                return True
     # An extract may also consist of links to files elsewhere, under any name.
     known = [file for folder in Record(home).locations().values() for file in folder.glob("*") if file.is_symlink()]
     return any(file.resolve() == path.resolve() for file in known)

@@ -30,7 +30,7 @@ class Extract:
     def hashes(self, record: Record, settings: Settings) -> dict[str, str]:
         """SHA-256 by the name of each table's file, also inside a zip. A file is read again only after a change."""
         with suppress(DataError, *DAMAGE):
-            return {file.name: self._hash(record, file) for file in find_files(self.path, settings).content}
+            return {part.name: self._hash(record, part.file) for part in find_files(self.path, settings).content}
         return self.packed_hash(record)  # A zip that cannot be opened. Its run will say why.
 
     def packed_hash(self, record: Record) -> dict[str, str]:

@@ -6,15 +6,18 @@ from dataclasses import replace
 from orchestration.config.settings import FILL_IN, TableSettings
 from orchestration.config.tables import Table
 from orchestration.errors import DataError
+from orchestration.extracts.find import Part
 from orchestration.readers.heads import Head, Header, plain, usual_width
 
 
 class Columns:
-    def __init__(self, file_name: str, table: Table, settings: TableSettings) -> None:
-        self.file_name, self.table, self.given_header = file_name, table, settings.header
+    def __init__(self, part: Part, table: Table, settings: TableSettings) -> None:
+        self.file_name, self.table, self.given_header = part.name, table, settings.header
         own = settings.columns
         usual = {plain(h): column for column, headers in table.columns.items() if column not in own for h in headers}
         self.column_of = usual | {plain(header): column for column, header in own.items()}
+        in_folders = {self.column_of.get(plain(name)): value for name, value in part.folder_values.items()}
+        self.constants = {column: value for column, value in in_folders.items() if column}
 
     def find_header(self, heads: list[Head]) -> Header:
         """The row and delimiter that give the most known columns. A file without one takes the settings' header."""
@@ -22,7 +25,7 @@ class Columns:
         header = max(rows, key=lambda h: (len(self._found(h)), sum(map(bool, h.names))), default=Header([], "", 0))
         if self.given_header and len(self._found(header)) < 2:
             header = self._header_from_settings(heads, list(self.given_header))
-        if missing := self.table.missing(self._found(header)):
+        if missing := self.table.missing(self._found(header) | self.constants.keys()):
             raise DataError(self._missing_message(missing, header))
         return header
 

@@ -84,13 +84,13 @@ def _read_last_date(extract: Extract, settings: Settings) -> str:
     import pyarrow as pa  # Most scans find nothing new, and are quicker without these.
     from pyarrow import csv
 
-    from orchestration.extracts.load import read_table
+    from orchestration.extracts.load import read_part
 
     own = settings.table("trans")
     try:
-        file = find_files(extract.path, settings).files["trans"][0]
-        dates = [batch["date"].unique() for batch in read_table(described_tables()["trans"], file, own)]
-    except (DataError, IndexError, OSError):
+        table, parts = described_tables()["trans"], find_files(extract.path, settings).parts["trans"]
+        dates = [batch["date"].unique() for part in parts for batch in read_part(table, part, own)]
+    except (DataError, OSError):
         return ""
     with sql.connect() as db:
         db.register("dates", pa.table({"date": pa.chunked_array(dates, pa.string())}))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from datetime import date
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from orchestration import sql
@@ -15,28 +16,27 @@ from orchestration.config.settings import FILL_IN, Settings, TableSettings
 from orchestration.config.tables import Table, described_tables
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.extract import from_key
-from orchestration.extracts.find import Found, find_files
+from orchestration.extracts.find import Found, Part, find_files
 from orchestration.extracts.headers import Columns
 from orchestration.extracts.source import Source
 from orchestration.home import Home, work
-from orchestration.readers.archives import File
 from orchestration.readers.rows import is_typed, open_rows
 
 SHEET_ROWS = 1_048_576
+# `source_row` is the row in its file, plus this for each earlier part of the table. The macro `bronze` knows that too.
+ROWS_PER_PART = 10**10
 OTHER_ENCODING = f'encoding = {FILL_IN}  # such as "cp1250", "utf-16" or "latin-1"'
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """A row of `raw.files`."""
+    """A row of `raw.parts`."""
 
     table_name: str
-    file_name: str | None
+    part: int
+    file_name: str
     row_count: int
     fills_a_sheet: bool
-    date_order: str | None
-    decimal_mark: str | None
-    timezone: str | None
 
 
 def load_source(home: Home, source: Source) -> list[Loaded]:
@@ -65,35 +65,37 @@ def load_extract(found: Found, settings: Settings, cut: date | None, folder: Pat
     (folder / "raw").mkdir(parents=True)
     problems, loaded = found.problems(), []
     for table in described_tables().values():
-        files = found.files.get(table.name, [])
+        parts = [] if table.name in found.rivals else found.parts.get(table.name, [])
         try:
-            file = files[0] if len(files) == 1 else None
-            loaded.append(_copy(table, file, settings.table(table.name), folder / f"raw/{table.name}.parquet"))
+            loaded += _copy(table, parts, settings.table(table.name), folder / f"raw/{table.name}.parquet")
         except DataError as error:
             problems.append(str(error))
     if problems:
         raise DataError("\n\n".join(problems))
-    _describe(folder, loaded, settings, cut)
+    _describe(folder, found, loaded, settings, cut)
     return loaded
 
 
-def read_table(table: Table, file: File, settings: TableSettings) -> Iterator[pa.Table]:
+def read_part(table: Table, part: Part, settings: TableSettings, offset: int = 0) -> Iterator[pa.Table]:
     """Batches with the described columns, under their usual names."""
-    columns = Columns(file.name, table, settings)
+    columns = Columns(part, table, settings)
     help_text = f"Save it as UTF-8, or name its encoding in berka.toml:\n[tables.{table.name}]\n{OTHER_ENCODING}"
-    with open_rows(file, settings.encoding, columns.find_header, help_text) as rows:
+    with open_rows(part.file, part.name, settings.encoding, columns.find_header, help_text) as rows:
         positions = columns.positions(rows.header)
         for batch in rows.batches:
-            texts = [batch[positions[c]] if c in positions else pa.repeat("", len(batch)) for c in table.columns]
-            yield pa.table([batch["source_row"], *texts], schema=_schema(table))
+            texts = [
+                batch[positions[c]] if c in positions else pa.repeat(columns.constants.get(c, ""), len(batch))
+                for c in table.columns
+            ]
+            yield pa.table([pc.add(batch["source_row"], offset), *texts], schema=_schema(table))
 
 
 def _schema(table: Table) -> pa.Schema:
     return pa.schema({"source_row": pa.int64(), **dict.fromkeys(table.columns, pa.string())})
 
 
-def _copy(table: Table, file: File | None, settings: TableSettings, target: Path) -> Loaded:
-    count = last_row = 0
+def _copy(table: Table, parts: list[Part], settings: TableSettings, target: Path) -> list[Loaded]:
+    loaded = []
     # Parquet, because DuckDB stores text at half the speed. One batch is written while the next is read.
     with (
         pq.ParquetWriter(
@@ -102,38 +104,47 @@ def _copy(table: Table, file: File | None, settings: TableSettings, target: Path
         ThreadPoolExecutor(1) as background,
     ):
         writing: Future = background.submit(int)
-        for batch in read_table(table, file, settings) if file else []:
-            writing.result()
-            writing = background.submit(writer.write_table, batch)
-            count, last_row = count + len(batch), batch["source_row"][-1].as_py() if len(batch) else last_row
+        for number, part in enumerate(parts):
+            count = last_row = 0
+            for batch in filter(len, read_part(table, part, settings, offset=number * ROWS_PER_PART)):
+                writing.result()
+                writing = background.submit(writer.write_table, batch)
+                count, last_row = count + len(batch), batch["source_row"][-1].as_py() % ROWS_PER_PART
+            # A title above the header takes the place of a data row in the sheet.
+            fills_a_sheet = (count == SHEET_ROWS - 1 or last_row == SHEET_ROWS) and not settings.whole
+            loaded.append(Loaded(table.name, number, part.name, count, fills_a_sheet))
         writing.result()
-    if file and not count:
+    if parts and not any(part.row_count for part in loaded):
         absent = f" If the bank has none, set absent = true under [tables.{table.name}] in berka.toml."
-        raise DataError(f"{file.name} is empty below its header. Export it again.{'' if table.essential else absent}")
-    # A title above the header takes the place of a data row in the sheet.
-    fills_a_sheet = (count == SHEET_ROWS - 1 or last_row == SHEET_ROWS) and not settings.whole
-    mark = settings.decimal_mark or ("." if file and is_typed(file) else None)
-    return Loaded(
-        table.name, file.name if file else None, count, fills_a_sheet, settings.date_order, mark, settings.timezone
-    )
+        raise DataError(
+            f"{parts[0].name} is empty below its header. Export it again.{'' if table.essential else absent}"
+        )
+    return loaded
 
 
-def _describe(folder: Path, loaded: list[Loaded], settings: Settings, cut: date | None) -> None:
+def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settings, cut: date | None) -> None:
     with sql.connect(folder / work.DATABASE) as db:
         db.execute("""
             begin;
             create schema raw;
             create table raw.files (
-                table_name varchar, file_name varchar, row_count bigint, fills_a_sheet boolean,
-                date_order varchar, decimal_mark varchar, timezone varchar
+                table_name varchar, file_name varchar, date_order varchar, decimal_mark varchar, timezone varchar
+            );
+            create table raw.parts (
+                table_name varchar, part int, file_name varchar, row_count bigint, fills_a_sheet boolean
             );
             create table raw.own_codes (field varchar, code varchar, meaning varchar);
             create table raw.options (cut_date date, incomplete_share double, silent_share double, memory_bytes bigint);
         """)
-        for table in loaded:
-            source = sql.parquet(folder / f"raw/{table.table_name}.parquet")
-            db.execute(f"create view raw.{sql.name(table.table_name)} as from {source}")
-            db.execute("insert into raw.files values (?, ?, ?, ?, ?, ?, ?)", list(asdict(table).values()))
+        db.executemany("insert into raw.parts values (?, ?, ?, ?, ?)", [astuple(part) for part in loaded])
+        for name in described_tables():
+            parts, own = found.parts.get(name, []), settings.table(name)
+            file_name = f"{name} ({len(parts)} parts)" if len(parts) > 1 else parts[0].name if parts else None
+            mark = own.decimal_mark or ("." if all(is_typed(part.file) for part in parts) else None)
+            db.execute(f"create view raw.{sql.name(name)} as from {sql.parquet(folder / f'raw/{name}.parquet')}")
+            db.execute(
+                "insert into raw.files values (?, ?, ?, ?, ?)", [name, file_name, own.date_order, mark, own.timezone]
+            )
         for field, meanings in settings.codes.items():
             for code, meaning in meanings.items():
                 db.execute("insert into raw.own_codes values (?, ?, ?)", [field, code, meaning])

@@ -30,7 +30,7 @@ def read_numbers(
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
     advice = "Save it as UTF-8, or give --encoding."
-    with open_rows(path, encoding, lambda heads: find_any_header(path.name, heads), advice) as rows:
+    with open_rows(path, path.name, encoding, lambda heads: find_any_header(path.name, heads), advice) as rows:
         batches = list(rows.batches)
     if not sum(map(len, batches)):
         raise DataError(f"{path.name} has no rows below its header.")

@@ -29,12 +29,11 @@ class Rows:
 
 
 @contextmanager
-def open_rows(file: File, encoding: str, find_header: FindHeader, encoding_help: str) -> Iterator[Rows]:
+def open_rows(file: File, name: str, encoding: str, find_header: FindHeader, encoding_help: str) -> Iterator[Rows]:
     """Whatever is wrong with the file, also while the batches are read, becomes a `DataError` that names it."""
-    name = file.name
     try:
         with open_file(file) as stream:
-            yield _open(file, stream, encoding, find_header)
+            yield _open(file, name, stream, encoding, find_header)
     except LookupError as error:
         if type(error) is not LookupError:
             raise
@@ -52,19 +51,18 @@ def is_typed(file: File) -> bool:
     return file.name.lower().endswith((".parquet", ".xlsx"))
 
 
-def _open(file: File, stream: IO[bytes], encoding: str, find_header: FindHeader) -> Rows:
-    name = file.name.lower()
+def _open(file: File, name: str, stream: IO[bytes], encoding: str, find_header: FindHeader) -> Rows:
     if is_typed(file) and not isinstance(file, Path):
         stream = io.BytesIO(stream.read())  # Both formats need to seek, which is slow inside a zip.
-    if name.endswith(".parquet"):
+    if name.lower().endswith(".parquet"):
         parquet = pq.ParquetFile(stream)
         header = find_header([Head("", [Header(parquet.schema_arrow.names, "", 0)])])
         return Rows(header, read_parquet(parquet, header), index_columns(parquet))
-    if name.endswith(".xlsx"):
-        return _text(table_sheet(file.name, stream, find_header), file.name, None, find_header)
-    packed = name.endswith(".gz")
+    if name.lower().endswith(".xlsx"):
+        return _text(table_sheet(name, stream, find_header), name, None, find_header)
+    packed = name.lower().endswith(".gz")
     text = io.TextIOWrapper(gzip.GzipFile(fileobj=stream) if packed else stream, encoding)
-    return _text(text, file.name, size_of(file) if packed else None, find_header)
+    return _text(text, name, size_of(file) if packed else None, find_header)
 
 
 def _text(text: IO[str], name: str, packed_size: int | None, find_header: FindHeader) -> Rows:

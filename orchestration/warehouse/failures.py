@@ -5,6 +5,7 @@ import json
 from duckdb import DuckDBPyConnection
 
 from orchestration import sql
+from orchestration.extracts.load import ROWS_PER_PART
 
 EXAMPLES = 3
 
@@ -15,25 +16,30 @@ def describe_failure(db: DuckDBPyConnection, test: dict, examples: int) -> str:
         return _describe_plain(db, stored, test)
     groups = db.sql(f"""
         select
-            coalesce(file_name, table_name), column_name, problem, remedy, count(*),
-            min_by((source_row, value), coalesce(source_row, 0), {examples}),
+            column_name, problem, remedy, count(*),
+            min_by(
+                (coalesce(parts.file_name, files.file_name, failed.table_name), source_row % {ROWS_PER_PART}, value),
+                coalesce(source_row, 0),
+                {examples}
+            ),
             list_sort(list(distinct value))[:20]
-        from {stored}
+        from {stored} as failed
         left join raw.files using (table_name)
-        group by all
-        order by all
+        left join raw.parts on failed.table_name = parts.table_name and source_row // {ROWS_PER_PART} = parts.part
+        group by failed.table_name, column_name, problem, remedy
+        order by failed.table_name, column_name, problem, remedy
     """).fetchall()
     return "\n\n".join(_paragraph(*group) for group in groups)
 
 
 def _paragraph(
-    file: str, column: str | None, problem: str, remedy: str, count: int, examples: list[tuple], values: list[str]
+    column: str | None, problem: str, remedy: str, count: int, examples: list[tuple], values: list[str]
 ) -> str:
-    (row, value), *more = [(row, _shown(value) if column else value) for row, value in examples]
+    (file, row, value), *more = [(file, row, _shown(value) if column else value) for file, row, value in examples]
     place = ", ".join(filter(None, [file, row and f"row {row}", column and f"column {column}"]))
     text = f"{place}: {value} {problem}."
     if more:
-        others = ", ".join(f"row {r} ({v})" if r else v for r, v in more)
+        others = ", ".join(f"{f'{f} ' if f != file else ''}row {r} ({v})" if r else v for f, r, v in more)
         text += f" {count:,} rows in all; {'next are' if count > len(examples) else 'also'} {others}."
     return f"{text}\n{_with_values(remedy, values)}"
 

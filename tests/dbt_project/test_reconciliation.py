@@ -29,7 +29,7 @@ def spoil(tmp_path, monkeypatch):
 
 def test_rows_lost_between_file_and_bronze(extract, empty_home, monkeypatch):
     copy = load._copy
-    monkeypatch.setattr(load, "_copy", lambda *arguments: dataclasses.replace(copy(*arguments), row_count=7))
+    monkeypatch.setattr(load, "_copy", lambda *arguments: [dataclasses.replace(*copy(*arguments), row_count=7)])
     assert "rows reached bronze, but the file has 7" in berka("run", extract, home=empty_home).failed()
     assert failed_checks(empty_home) == {f"{table}.{table}_has_every_row_of_file" for table in TABLES}
     assert current(empty_home) is None

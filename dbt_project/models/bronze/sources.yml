@@ -16,7 +16,9 @@ sources:
     schema: raw
     tables:
       - name: files
-        description: One row per table, with its file's name and row count and the settings for reading it.
+        description: One row per table, with its file's name and the settings for reading it.
+      - name: parts
+        description: One row per file, with its table, its number among that table's parts, and its row count.
       - name: options
         description: One row, with the date to cut at and the thresholds of the checks.
       - name: own_codes

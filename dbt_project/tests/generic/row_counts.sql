@@ -4,7 +4,9 @@ select {{ problem(
     "'rows reached bronze, but the file has ' || files.row_count",
     sentence('Run the extract again from its files.')) }}
 from (select count(*) as n from {{ model }}) as found
-inner join {{ source('run', 'files') }} as files on files.table_name = '{{ model.name }}'
+cross join (
+    select coalesce(sum(row_count), 0) as row_count from {{ source('run', 'parts') }} where table_name = '{{ model.name }}'
+) as files
 where found.n != files.row_count
 {% endtest %}
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 import struct
 import zipfile
 import zlib
@@ -113,3 +114,38 @@ def test_the_lines_that_an_error_offers_do_not_run_until_someone_fills_them_in(t
     assert len(offered) == 6
     for section, line in offered:
         assert "berka.toml" in features(folder, f"{section}.{line}").failed(2)
+
+
+def in_parts(tables, folder):
+    """Yearly files, Hive's folders with a column in their names, and Spark's folder of parts."""
+    write_extract({name: tables[name] for name in ("account", "card", "client", "district", "loan")}, folder)
+    for year, rows in tables["trans"].groupby(tables["trans"].date.str[:2]):
+        rows.to_csv(folder / f"Transactions_19{year}.csv", index=False)
+    for role, rows in tables["disp"].groupby("type"):
+        (folder / f"disp/year=1998/type={role}").mkdir(parents=True)
+        rows.drop(columns="type").to_parquet(folder / f"disp/year=1998/type={role}/data.parquet")
+    (folder / "order.parquet").mkdir()
+    (folder / "order.parquet/_SUCCESS").touch()
+    for number, rows in enumerate((tables["order"][:5], tables["order"][:0], tables["order"][5:])):
+        rows.to_parquet(folder / f"order.parquet/part-{number:05d}.snappy.parquet")
+    return folder
+
+
+def test_tables_in_many_files_give_the_clean_features_also_from_a_zip(tables, features, tmp_path):
+    features(shutil.make_archive(tmp_path / "packed", "zip", tmp_path, in_parts(tables, tmp_path / "bank").name)).ok()
+
+
+def test_a_missing_part_is_named_by_its_dates_and_a_bad_value_by_its_part(tables, features, tmp_path):
+    tables["order"].loc[6, "amount"] = "12x"
+    folder = in_parts(tables, tmp_path / "bank")
+    (folder / "Transactions_1997.csv").unlink()
+    message = features(folder).failed()
+    assert "trans (5 parts): the time from 1997-01-01 to 1997-12-31 has no transaction" in message
+    assert "order.parquet/part-00002.snappy.parquet, row 2, column amount: '12x'" in message
+    tables["trans"].to_csv(folder / "trans.csv")
+    (folder / "disp/year=1998/notes.csv").write_text("a,b")
+    message = features(folder).failed()
+    assert "both look like the table trans" in message
+    assert "disp/year=1998/notes.csv has no column" in message
+    target = folder / "order.parquet/part-00000.snappy.parquet"
+    assert "Name another" in berka("features", folder, "-o", target, home=tmp_path / "home").failed(2)

@@ -57,13 +57,12 @@ def test_a_rolled_back_extract_stays_rolled_back(landed, change):
 
 
 @pytest.mark.slow
-def test_new_settings_do_not_publish_over_a_rollback(landed, extract, tmp_path):
+def test_new_settings_do_not_publish_over_a_rollback(landed, extract):
     corrected = shutil.copytree(extract, landed / "extracts/corrected")
     with (corrected / "loan.asc").open("a") as file:
         file.write("\n")
-    berka("run", home=new_home(landed, "names.pension.name = 'Retired'")).ok()
-    while current(landed) != SECOND:
-        berka("rollback", home=landed).ok()
+    berka("run", corrected, home=new_home(landed, "names.pension.name = 'Retired'")).ok()
+    berka("rollback", home=landed).ok()
     assert_nothing_is_due(landed, SECOND)
 
 
