@@ -11,8 +11,9 @@ from pandas.api import types
 from ml.errors import DataError
 
 MAX_COLUMNS = 100
-# The squares and cubes that the statistics need overflow not far beyond this.
+# The squares and cubes that the statistics need overflow, or round to zero, not far beyond these.
 MAX_MAGNITUDE = 1e100
+MIN_RANGE = 1e-100
 ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|key|row(_?num(ber)?)?|unnamed: \d+|)|.*[a-z](Id|ID)"
     r"|level_\d|__index_level_\d+__"
@@ -48,6 +49,7 @@ def select(frame: pd.DataFrame, columns: Sequence[str] | None, id_column: str | 
         raise DataError(
             f"Only {len(values)} of {len(frame)} rows have a number in every column; {min_rows} are needed."
         )
+    _check_ranges(values)
     deciles = values.quantile(np.linspace(0, 1, 11), interpolation="nearest")
     values = values[sorted(used, key=lambda name: (deciles[name].tolist(), name))]
     order = np.argsort(pd.util.hash_pandas_object(values, index=False).to_numpy(), kind="stable")
@@ -64,6 +66,15 @@ def check_finite(values: pd.DataFrame) -> None:
             f"In row {values.index[rows[0]]}, column {values.columns[columns[0]]}: {value:g} {fault} "
             f"({len(rows):,} such values). Correct them, or empty those that stand for a missing value."
         )
+
+
+def _check_ranges(values: pd.DataFrame) -> None:
+    for name, width in (values.max() - values.min()).items():
+        if 0 < width < MIN_RANGE:
+            raise DataError(
+                f"The values of column {name} span only {width:.1g}, below the limit of {MIN_RANGE:g}. "
+                "Give them in a smaller unit."
+            )
 
 
 def _check_names(frame: pd.DataFrame, wanted: list[str]) -> None:

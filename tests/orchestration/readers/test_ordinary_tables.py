@@ -88,6 +88,11 @@ def test_a_value_that_is_no_usable_number_is_not_taken_for_a_missing_one(tmp_pat
     assert said in message
 
 
+def test_a_column_too_small_to_square_is_refused_by_name(tmp_path):
+    CLEAN.assign(visits=CLEAN.visits * 1e-300).to_csv(tmp_path / "t.csv", index=False)
+    assert "column visits span only" in berka("assess", tmp_path / "t.csv").failed()
+
+
 @pytest.mark.parametrize("is_continued", [True, False], ids=["rows without a header", "another table"])
 def test_a_second_sheet_of_data_is_never_passed_over(tmp_path, is_continued):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
