@@ -56,7 +56,6 @@ def record_failure(
         compared = None if errors.keys() <= SQL_STEPS else current_release(home)
         files, attempt = source().fingerprint.files, attempt_digest(source().fingerprint, source().hashes)
         Record(home).add("rejected", key, files, attempt, compared.id if compared else "", in_words(errors))
-    elif job.endswith((PUBLISH, REMODEL, PROMOTE)) and kinds != {
-        OutOfDateError
-    }:  # Any other job may have a host's steps.
+    # Any other job may have a host's steps.
+    elif job.endswith((PUBLISH, REMODEL, PROMOTE)) and kinds != {OutOfDateError}:
         Record(home).add("failed", key, "", "", "", in_words(errors))

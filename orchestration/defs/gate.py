@@ -83,10 +83,8 @@ class _History:
         for entry in sorted(entries, key=lambda entry: entry.timestamp):
             check = entry.get_dagster_event().event_specific_data
             if made := entry.asset_materialization:
-                self.latest[made.asset_key], self.versions[made.asset_key] = (
-                    entry,
-                    (made.tags or {}).get(DATA_VERSION_TAG),
-                )
+                self.latest[made.asset_key] = entry
+                self.versions[made.asset_key] = (made.tags or {}).get(DATA_VERSION_TAG)
             elif isinstance(check, dg.AssetCheckEvaluation) and check.blocking is not False:
                 self.results[check.asset_check_key] = entry.timestamp, check.passed or check.severity.value == "WARN"
 

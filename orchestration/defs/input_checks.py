@@ -62,8 +62,7 @@ def check_accounts(
 def excused_drift(drift: pd.DataFrame, accounts: Accounts, baseline: Baseline, build: BuildOptions) -> list[str]:
     """An older extract cannot be refitted, so its drift can be accepted.
 
-    It is accepted without being asked for if the
-    extract is an earlier date of the current files, whose units and codes must then be right.
+    An earlier cut of the current files is accepted unasked, because its units and codes must be right.
     """
     blocking = drift[drift.status == "block"]
     if blocking.empty or not (baseline.release and baseline.is_newer_than(accounts)):

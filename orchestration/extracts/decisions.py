@@ -49,11 +49,11 @@ class Decisions:
         return {r: files_digest(**_made_from(r)) if r.has_manifest else recorded.get(r.id) for r in self.states}
 
     def _as_version_0_1_knew_it(self, extract: Extract) -> list[str]:
-        """It hashed a zip as one file."""
+        """It hashed zip and gzip files without unpacking them."""
         names = [name for release in self.states if release.has_manifest for name in _made_from(release)["hashes"]]
-        if extract.path.is_dir() or not any(name.lower().endswith(".zip") for name in names):
+        if not any(name.lower().endswith((".zip", ".gz")) for name in names):
             return []
-        return [files_digest(extract.key, extract.packed_hash(self.record))]
+        return [files_digest(extract.key, extract.packed_hashes(self.record, self.settings))]
 
     def _is_restored(self, extract: Extract, made: list[Release]) -> bool:
         """Other files were published under this name since, and now the earlier ones are back."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -10,10 +11,10 @@ from pathlib import Path
 from orchestration.config import package
 from orchestration.config.settings import Settings
 from orchestration.errors import DataError, UsageError
-from orchestration.extracts.find import find_files
+from orchestration.extracts.find import Part, find_files
 from orchestration.home import Home
 from orchestration.home.record import Record
-from orchestration.readers.archives import DAMAGE, File, open_file
+from orchestration.readers.archives import DAMAGE, File, open_file, open_unpacked
 
 
 @dataclass(frozen=True)
@@ -28,19 +29,32 @@ class Extract:
         return f"{self.name}@{self.cut}" if self.cut else self.name
 
     def hashes(self, record: Record, settings: Settings) -> dict[str, str]:
-        """SHA-256 by the name of each table's file, also inside a zip. A file is read again only after a change."""
+        """SHA-256 of each table's file once it is unpacked, by name. A file is read again only after a change."""
         with suppress(DataError, *DAMAGE):
-            return {part.name: self._hash(record, part.file) for part in find_files(self.path, settings).content}
-        return self.packed_hash(record)  # A zip that cannot be opened. Its run will say why.
+            parts = find_files(self.path, settings).content
+            return {part.name: self._remembered(record, _unpacked_hash, part.file) for part in parts}
+        return self.packed_hashes(record, settings)  # A zip that cannot be opened. Its run will say why.
 
-    def packed_hash(self, record: Record) -> dict[str, str]:
-        return {self.path.name: self._hash(record, self.path)}
+    def packed_hashes(self, record: Record, settings: Settings) -> dict[str, str]:
+        """Of the files as they lie on the disk."""
+        parts = find_files(self.path, settings).content if self.path.is_dir() else [Part(self.path.name, self.path)]
+        return {part.name: self._remembered(record, _packed_hash, part.file) for part in parts}
 
-    def _hash(self, record: Record, file: File) -> str:
+    def _remembered(self, record: Record, hash_of: Callable[[File], str], file: File) -> str:
         # The change time cannot be set back, as copying tools do with the modification time.
         stat = (file if isinstance(file, Path) else self.path).stat()
         signature = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
-        return record.memo(f"hash {str(file)!a}", signature, lambda: package.stream_hash(open_file(file)))
+        return record.memo(f"{hash_of.__name__} {str(file)!a}", signature, lambda: hash_of(file))
+
+
+def _packed_hash(file: File) -> str:
+    return package.stream_hash(open_file(file))
+
+
+def _unpacked_hash(file: File) -> str:
+    with suppress(DataError, *DAMAGE):
+        return package.stream_hash(open_unpacked(file, file.name))
+    return _packed_hash(file)  # It is damaged, or too large. Its run will say so.
 
 
 def register(home: Home, path: Path, cut: date | None = None, known: dict[str, Path] | None = None) -> Extract:

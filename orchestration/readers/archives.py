@@ -1,6 +1,7 @@
-"""Zip archives and their members. Members are streamed, and never written to disk."""
+"""Zip archives and gzip files. What they hold is streamed, and never written to disk."""
 
 import copy
+import gzip
 import io
 import zipfile
 import zlib
@@ -18,7 +19,7 @@ MAX_EXPANSION, EXPANSION_ALLOWANCE = 200, 50_000_000
 # Windows packs large files with this method, which Python's zipfile does not have.
 DEFLATE64 = 9
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, DEFLATE64, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
-DAMAGE = (EOFError, zipfile.BadZipFile, zlib.error)
+DAMAGE = (EOFError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error)
 
 
 def open_zip(source: Path | IO[bytes], name: str) -> zipfile.ZipFile:
@@ -58,6 +59,17 @@ def open_file(file: File) -> IO[bytes]:
     if isinstance(file, zipfile.Path) and (member := file.root.getinfo(file.at)).compress_type == DEFLATE64:
         return io.BufferedReader(_Chunks(_inflate64(file.root, member)))
     return file.open("rb")
+
+
+def open_unpacked(file: File, name: str) -> IO[bytes]:
+    return io.BufferedReader(_Chunks(_gunzip(file, name))) if name.lower().endswith(".gz") else open_file(file)
+
+
+def _gunzip(file: File, name: str) -> Iterator[bytes]:
+    with open_file(file) as packed, gzip.GzipFile(fileobj=packed) as stream:
+        while chunk := stream.read(1_000_000):
+            check_expansion(name, size_of(file), stream.tell())
+            yield chunk
 
 
 def _inflate64(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:

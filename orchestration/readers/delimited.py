@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from orchestration.errors import DataError
-from orchestration.readers.archives import check_expansion
 from orchestration.readers.heads import MAX_LINE, Header
 
 BLOCK = 8_000_000
@@ -19,16 +18,14 @@ BLOCK = 8_000_000
 class Lines:
     """The text below the header, in blocks that end where a row ends."""
 
-    def __init__(self, name: str, start: str, rest: IO[str], packed_size: int | None) -> None:
-        self.name, self.start, self.rest, self.packed_size = name, start, rest, packed_size
+    def __init__(self, name: str, start: str, rest: IO[str]) -> None:
+        self.name, self.start, self.rest = name, start, rest
 
     def __iter__(self) -> Iterator[bytes]:
-        start, size = self.start, 0
+        start = self.start
         while block := (start + self.rest.read(BLOCK)).encode():
             block += self._rest_of_row(block)
-            start, size = "", size + len(block)
-            if self.packed_size is not None:
-                check_expansion(self.name, self.packed_size, size)
+            start = ""
             yield block
 
     def _rest_of_row(self, block: bytes) -> bytes:

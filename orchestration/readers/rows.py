@@ -1,6 +1,5 @@
 """Reads a file of any supported format as batches of text, each row with its number in the file."""
 
-import gzip
 import io
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from orchestration.errors import DataError, UsageError
-from orchestration.readers.archives import DAMAGE, File, open_file, size_of
+from orchestration.readers.archives import DAMAGE, File, open_unpacked
 from orchestration.readers.delimited import Lines, read_delimited
 from orchestration.readers.heads import FindHeader, Head, Header, first_lines, split
 from orchestration.readers.parquet import index_columns, read_parquet
@@ -32,7 +31,7 @@ class Rows:
 def open_rows(file: File, name: str, encoding: str, find_header: FindHeader, encoding_help: str) -> Iterator[Rows]:
     """Whatever is wrong with the file, also while the batches are read, becomes a `DataError` that names it."""
     try:
-        with open_file(file) as stream:
+        with open_unpacked(file, name) as stream:
             yield _open(file, name, stream, encoding, find_header)
     except LookupError as error:
         if type(error) is not LookupError:
@@ -41,7 +40,7 @@ def open_rows(file: File, name: str, encoding: str, find_header: FindHeader, enc
     except UnicodeError:
         raise DataError(f"{name} is not {encoding.removesuffix('-sig')} text. {encoding_help}") from None
     except (*DAMAGE, OSError, pa.ArrowInvalid) as error:
-        if getattr(error, "errno", None):  # The system's trouble. gzip and Arrow report damage without a number.
+        if getattr(error, "errno", None):  # The system's trouble. Arrow and gzip report damage without a number.
             raise
         # The libraries' own messages quote the data, which may be private.
         raise DataError(f"{name} is cut off or damaged, or not what its ending says. Export it again.") from None
@@ -59,15 +58,13 @@ def _open(file: File, name: str, stream: IO[bytes], encoding: str, find_header: 
         header = find_header([Head("", [Header(parquet.schema_arrow.names, "", 0)])])
         return Rows(header, read_parquet(parquet, header), index_columns(parquet))
     if name.lower().endswith(".xlsx"):
-        return _text(table_sheet(name, stream, find_header), name, None, find_header)
-    packed = name.lower().endswith(".gz")
-    text = io.TextIOWrapper(gzip.GzipFile(fileobj=stream) if packed else stream, encoding)
-    return _text(text, name, size_of(file) if packed else None, find_header)
+        return _text(table_sheet(name, stream, find_header), name, find_header)
+    return _text(io.TextIOWrapper(stream, encoding), name, find_header)
 
 
-def _text(text: IO[str], name: str, packed_size: int | None, find_header: FindHeader) -> Rows:
+def _text(text: IO[str], name: str, find_header: FindHeader) -> Rows:
     lines = first_lines(text, name)
     if not "".join(lines).strip():
         raise DataError(f"{name} is empty. Export it again.")
     header = find_header(split(lines))
-    return Rows(header, read_delimited(Lines(name, "".join(lines[header.lines :]), text, packed_size), header))
+    return Rows(header, read_delimited(Lines(name, "".join(lines[header.lines :]), text), header))

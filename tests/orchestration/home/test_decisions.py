@@ -40,7 +40,7 @@ def damage(path, content=b"damaged"):
     return saved
 
 
-@pytest.mark.parametrize("change", ["renamed", "unpacked", "record deleted", "table declared absent"])
+@pytest.mark.parametrize("change", ["renamed", "unpacked", "gzipped", "record deleted", "table declared absent"])
 def test_a_rolled_back_extract_stays_rolled_back(landed, change):
     berka("rollback", home=landed).ok()
     archive = landed / "extracts/dec.zip"
@@ -48,6 +48,9 @@ def test_a_rolled_back_extract_stays_rolled_back(landed, change):
         archive.rename(archive.with_name("dec-BAD.zip"))
     elif change == "unpacked":
         shutil.unpack_archive(archive, landed / "extracts/to-inspect")
+    elif change == "gzipped":
+        shutil.unpack_archive(archive, landed / "extracts/kept")
+        subprocess.run(["gzip", "--recursive", landed / "extracts/kept"], check=True)
     elif change == "record deleted":
         (landed / "record.sqlite").unlink()
     else:
