@@ -12,7 +12,7 @@ from orchestration.cli.terminal import note, open_home, progress, say
 from orchestration.config.settings import load_settings
 from orchestration.defs.names import AUTOMATIC_TAG, FEATURES, PROMOTE, PUBLISH
 from orchestration.errors import DataError, HomeError, UsageError
-from orchestration.extracts.extract import Extract, from_argument, parse_cut
+from orchestration.extracts.extract import Extract, from_argument, parse_as_of
 from orchestration.extracts.landing import landed, scan
 from orchestration.extracts.source import source_of_files
 from orchestration.home import Home
@@ -89,11 +89,11 @@ def promote(home: Home, scheduler: str) -> None:
 
 
 def _open(home: Home, argument: str, as_of: str | None) -> Extract:
-    cut = parse_cut(as_of) if as_of else None
+    day = parse_as_of(as_of) if as_of else None
     if not home.landing.exists() and not Path(argument).expanduser().exists():
         raise UsageError(f"There is no folder or zip {argument}.")
     open_home(home)
-    return from_argument(home, argument, cut)
+    return from_argument(home, argument, day)
 
 
 def _run_landing(home: Home, refit: bool, scheduler: str) -> None:

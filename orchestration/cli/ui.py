@@ -42,16 +42,7 @@ def serve(home: Home, port: int) -> None:
     }
     # Away from the user's directory, whose own `ml` folder or `.env` file Dagster would pick up.
     os.chdir(home.dagster)
-    options = [
-        "--module-name",
-        "orchestration.definitions",
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-        "--log-level",
-        "warning",
-    ]
+    options = f"--module-name orchestration.definitions --host {HOST} --port {port} --log-level warning".split()
     # A script's background job ignores SIGINT, and Dagster would then ignore SIGTERM as well.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *options], environment)

@@ -36,12 +36,12 @@ def prune(home: Home) -> None:
 
 
 def generate(folder: Path, accounts: int, seed: int, start_year: int, until: str | None) -> None:
-    from orchestration.extracts.extract import parse_cut
+    from orchestration.extracts.extract import parse_as_of
     from orchestration.synthetic import generate
 
     check_outside_releases(folder / "any")
     with progress("Generating") as show:
-        count = generate(folder, accounts, seed, start_year, parse_cut(until) if until else None, show)
+        count = generate(folder, accounts, seed, start_year, parse_as_of(until) if until else None, show)
     say(f"Wrote a synthetic extract with {count:,} transactions to {folder}.")
 
 

@@ -62,13 +62,13 @@ def check_accounts(
 def excused_drift(drift: pd.DataFrame, accounts: Accounts, baseline: Baseline, build: BuildOptions) -> list[str]:
     """An older extract cannot be refitted, so its drift can be accepted.
 
-    An earlier cut of the current files is accepted unasked, because its units and codes must be right.
+    An earlier date of the current files is accepted unasked, because its units and codes must be right.
     """
     blocking = drift[drift.status == "block"]
     if blocking.empty or not (baseline.release and baseline.is_newer_than(accounts)):
         return []
-    is_cut = baseline.release.manifest["extract"]["hashes"] == baseline.source.hashes
-    return [_drifting(blocking)] if is_cut or build.accept_changes else []
+    has_same_files = baseline.release.manifest["extract"]["hashes"] == baseline.source.hashes
+    return [_drifting(blocking)] if has_same_files or build.accept_changes else []
 
 
 def check_drift(

@@ -21,12 +21,12 @@ from orchestration.readers.archives import DAMAGE, File, open_file, open_unpacke
 class Extract:
     name: str
     path: Path
-    cut: date | None = None
+    as_of: date | None = None
 
     @property
     def key(self) -> str:
         """Its Dagster partition, and the name of its work folder."""
-        return f"{self.name}@{self.cut}" if self.cut else self.name
+        return f"{self.name}@{self.as_of}" if self.as_of else self.name
 
     def hashes(self, record: Record, settings: Settings) -> dict[str, str]:
         """SHA-256 of each table's file once it is unpacked, by name. A file is read again only after a change."""
@@ -57,7 +57,7 @@ def _unpacked_hash(file: File) -> str:
     return _packed_hash(file)  # It is damaged, or too large. Its run will say so.
 
 
-def register(home: Home, path: Path, cut: date | None = None, known: dict[str, Path] | None = None) -> Extract:
+def register(home: Home, path: Path, as_of: date | None = None, known: dict[str, Path] | None = None) -> Extract:
     """Name the extract at `path` after its folder or zip, unless another extract that still exists has that name."""
     record = Record(home)
     known = record.locations() if known is None else known
@@ -68,36 +68,36 @@ def register(home: Home, path: Path, cut: date | None = None, known: dict[str, P
         raise UsageError(f"The path {str(path)!a} is not UTF-8. Rename it.")
     for name, place in known.items():
         if place == path:
-            return Extract(name, path, cut)
+            return Extract(name, path, as_of)
     name = _safe_name(path.name if path.is_dir() else re.sub(r"(?i)\.zip$", "", path.name))
     if name in known and known[name].exists():
         name = f"{name}-{package.digest(path)[:6]}"
     record.remember(name, path)
     known[name] = path
-    return Extract(name, path, cut)
+    return Extract(name, path, as_of)
 
 
 def from_key(home: Home, key: str) -> Extract:
-    name, _, cut = key.partition("@")
+    name, _, as_of = key.partition("@")
     landed = home.landing / name
     path = Record(home).locations().get(name, landed if landed.exists() else home.landing / f"{name}.zip")
     if name != _safe_name(name) or not path.exists():
         raise UsageError(f"There is no extract {name!r}: nothing is at {path}.")
-    return Extract(name, path, parse_cut(cut) if cut else None)
+    return Extract(name, path, parse_as_of(as_of) if as_of else None)
 
 
-def from_argument(home: Home, text: str, cut: date | None) -> Extract:
+def from_argument(home: Home, text: str, as_of: date | None) -> Extract:
     """A path, or the name of an extract that the home knows."""
     for path in (Path(text).expanduser(), home.landing / text, home.landing / f"{text}.zip"):
         if path.exists():
-            return register(home, path, cut)
+            return register(home, path, as_of)
     if text.partition("@")[0] not in Record(home).locations():
         raise UsageError(f"There is no folder or zip {text}, and no extract of that name in {home.landing}.")
     known = from_key(home, text)
-    return Extract(known.name, known.path, cut or known.cut)
+    return Extract(known.name, known.path, as_of or known.as_of)
 
 
-def parse_cut(text: str) -> date:
+def parse_as_of(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:

@@ -73,8 +73,8 @@ def _changed(path: Path, clock: str) -> float:
 
 def as_of_date(extract: Extract, record: Record, settings: Settings) -> str:
     """Neither names nor file times tell reliably which extract is older; the last transaction does."""
-    if extract.cut:
-        return str(extract.cut)
+    if extract.as_of:
+        return str(extract.as_of)
     signature = package.digest(extract.hashes(record, settings), settings.reading_digest)
     return record.memo(f"last date {extract.name}", signature, lambda: _read_last_date(extract, settings))
 

@@ -46,7 +46,7 @@ def load_source(home: Home, source: Source) -> list[Loaded]:
     if home.demo_marker.exists() and not found.is_synthetic:
         raise UsageError(f"{home.path} is the demo's home. Give real data a home of its own.")
     work.clear(folder)
-    loaded = load_extract(found, source.settings, extract.cut, folder)
+    loaded = load_extract(found, source.settings, extract.as_of, folder)
     (folder / work.LOADED).write_text(_loaded_mark(source, folder))
     return loaded
 
@@ -60,7 +60,7 @@ def _loaded_mark(source: Source, folder: Path) -> str:
     return package.digest(source.fingerprint.features_digest, folder)  # Bronze's views hold the folder's path.
 
 
-def load_extract(found: Found, settings: Settings, cut: date | None, folder: Path) -> list[Loaded]:
+def load_extract(found: Found, settings: Settings, as_of: date | None, folder: Path) -> list[Loaded]:
     """Raises one `DataError` with the problems of all files."""
     (folder / "raw").mkdir(parents=True)
     problems, loaded = found.problems(), []
@@ -72,7 +72,7 @@ def load_extract(found: Found, settings: Settings, cut: date | None, folder: Pat
             problems.append(str(error))
     if problems:
         raise DataError("\n\n".join(problems))
-    _describe(folder, found, loaded, settings, cut)
+    _describe(folder, found, loaded, settings, as_of)
     return loaded
 
 
@@ -122,7 +122,7 @@ def _copy(table: Table, parts: list[Part], settings: TableSettings, target: Path
     return loaded
 
 
-def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settings, cut: date | None) -> None:
+def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settings, as_of: date | None) -> None:
     with sql.connect(folder / work.DATABASE) as db:
         db.execute("""
             begin;
@@ -149,7 +149,7 @@ def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settin
             for code, meaning in meanings.items():
                 db.execute("insert into raw.own_codes values (?, ?, ?)", [field, code, meaning])
         options = [
-            cut,
+            as_of,
             settings.checks.incomplete_share,
             settings.checks.silent_share,
             int(settings.resources.memory_limit),

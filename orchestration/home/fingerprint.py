@@ -30,11 +30,8 @@ class Fingerprint:
     def of_release(cls, release: Release) -> Self:
         """Of the extract that the release describes. Version 0.1 did not record the code apart."""
         extract, settings = release.manifest["extract"], stored_settings(release.manifest["settings"])
-        files, sql, code = (
-            files_digest(extract["key"], extract["hashes"]),
-            extract.get("sql", ""),
-            extract.get("code", ""),
-        )
+        files = files_digest(extract["key"], extract["hashes"])
+        sql, code = extract.get("sql", ""), extract.get("code", "")
         return cls(files, settings.reading_digest, sql, settings.model_digest, code)
 
     @property
