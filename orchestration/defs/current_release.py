@@ -26,19 +26,20 @@ PUBLISHING_SECONDS = 600
 
 def show_current_release(instance: dg.DagsterInstance, home: Home, asset_key: Callable[..., dg.AssetKey]) -> None:
     with suppress(HomeError, OSError):  # A damaged release is for the runs and `berka status` to report.
-        release = current_release(home)
-        if release and not _is_shown(instance.get_latest_materialization_event(asset_key("release")), home, release):
-            _report(instance, home, release, asset_key)
+        if not (release := current_release(home)):
+            return
+        latest = instance.get_latest_materialization_event(asset_key("release"))
+        if not (latest and _shows(latest, release)):
+            _report_tables_and_model(instance, release, asset_key)
+        elif latest.timestamp < _first_published_at(home, release) + PUBLISHING_SECONDS:
+            return
+        # If only the freshness is wrong, the tables keep their run's events, to which their checks' results belong.
+        _report_release(instance, home, release, asset_key("release"))
 
 
-def _is_shown(latest: dg.EventLogEntry | None, home: Home, release: Release) -> bool:
-    if not (latest and (event := latest.asset_materialization)):
-        return False
-    is_same = event.metadata.get("release_id") == dg.MetadataValue.text(release.id) and event.partition in (
-        None,
-        release.extract,
-    )
-    return is_same and latest.timestamp < _first_published_at(home, release) + PUBLISHING_SECONDS
+def _shows(latest: dg.EventLogEntry, release: Release) -> bool:
+    event, id_ = latest.asset_materialization, dg.MetadataValue.text(release.id)
+    return bool(event and event.metadata.get("release_id") == id_ and event.partition in (None, release.extract))
 
 
 def _first_published_at(home: Home, release: Release) -> float:
@@ -47,17 +48,23 @@ def _first_published_at(home: Home, release: Release) -> float:
     return datetime.fromisoformat(first.manifest["published_at"]).timestamp()
 
 
-def _report(instance: dg.DagsterInstance, home: Home, release: Release, asset_key: Callable[..., dg.AssetKey]) -> None:
-    def event(key: dg.AssetKey, metadata: dict) -> dg.AssetMaterialization:
-        return dg.AssetMaterialization(key, f"As in the current release, {release.id}.", metadata, release.extract)
+def _event(release: Release, key: dg.AssetKey, metadata: dict) -> dg.AssetMaterialization:
+    return dg.AssetMaterialization(key, f"As in the current release, {release.id}.", metadata, release.extract)
 
+
+def _report_tables_and_model(
+    instance: dg.DagsterInstance, release: Release, asset_key: Callable[..., dg.AssetKey]
+) -> None:
     for name in release.table_names:
         head, rows = read_parquet_head(release.path / f"{name}.parquet")
-        instance.report_runless_asset_event(event(asset_key("gold", name), gold_metadata(name, head, rows)))
+        instance.report_runless_asset_event(_event(release, asset_key("gold", name), gold_metadata(name, head, rows)))
     about = json.loads(release.file("models/model.json").read_bytes())
     shown = model_metadata(release.manifest["model_id"], about["trained_as_of"], about["choice"], about["names"])
-    instance.report_runless_asset_event(event(asset_key("segmentation_model"), shown))
+    instance.report_runless_asset_event(_event(release, asset_key("segmentation_model"), shown))
+
+
+def _report_release(instance: dg.DagsterInstance, home: Home, release: Release, key: dg.AssetKey) -> None:
     # Freshness counts from this event's time, and Dagster's public call cannot set that.
-    data = StepMaterializationData(event(asset_key("release"), release_metadata(home, release)))
+    data = StepMaterializationData(_event(release, key, release_metadata(home, release)))
     backdated = dg.DagsterEvent(dg.DagsterEventType.ASSET_MATERIALIZATION.value, "", event_specific_data=data)
     instance.report_dagster_event(backdated, run_id="", timestamp=_first_published_at(home, release))

@@ -52,6 +52,16 @@ def test_after_a_rollback_the_pages_show_the_release_that_it_returned_to(later_h
         assert_pages_show_the_current_release(later_home)
 
 
+def test_a_date_that_is_published_again_is_no_fresher_and_its_tables_keep_their_run(later_home, monkeypatch):
+    monkeypatch.setattr("orchestration.defs.current_release.PUBLISHING_SECONDS", 1)
+    before = latest(later_home, "release").timestamp
+    berka("promote", home=later_home).ok()
+    assert_pages_show_the_current_release(later_home)
+    assert latest(later_home, "release").timestamp <= before
+    # The UI shows a check's result only beside the event of the run that it checked.
+    assert latest(later_home, "gold", "customer_segments").run_id == dagster_runs(later_home)[-1].run_id
+
+
 @pytest.mark.slow
 def test_an_early_cut_is_not_refused_for_drift_changes_no_page_and_makes_the_release_no_fresher(later_home, extract):
     before = latest(later_home, "release").timestamp
