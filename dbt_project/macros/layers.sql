@@ -4,12 +4,11 @@
 {%- endmacro %}
 
 
-{# `source_row` is the row in its file, plus 10,000,000,000 for each earlier part of the table. #}
 {% macro bronze(table) -%}
 select
     list_extract(
         (select list(file_name order by part) from {{ source('run', 'parts') }} where table_name = '{{ table }}'),
-        source_row // 10000000000 + 1
+        source_row // {{ var('rows_per_part') }} + 1
     ) as source_file,
     *
 from {{ source('extract', table) }}

@@ -12,7 +12,7 @@ with ending as (
 
 select
     files.table_name,
-    files.part * 10000000000 as source_row,
+    files.part * {{ var('rows_per_part') }} as source_row,
     null::varchar as column_name,
     format('{:,} data rows', files.row_count) as value,
     'fill a sheet exactly, so a spreadsheet has cut this file off' as problem,

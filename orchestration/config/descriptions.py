@@ -1,5 +1,6 @@
 """What each published table and column means. These become the database's comments and docs/tables.md."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -27,8 +28,12 @@ def gold_tables() -> dict[str, GoldTable]:
     return from_dbt | own
 
 
+def median_columns(names: Iterable[str]) -> dict[str, str]:
+    """The columns that these features have in `segment_profiles`."""
+    return {f"median_{name}": f"The segment's median of {name}." for name in names}
+
+
 def _feature_statistics() -> dict[str, str]:
-    medians = {f"median_{name}": f"The segment's median of {name}." for name in features.catalogue()}
-    return medians | {
+    return median_columns(features.catalogue()) | {
         f"rate_{name}": f"The share of its accounts for which {name} is true." for name in features.flags()
     }

@@ -32,9 +32,13 @@ def dbt_files(project: Path) -> list[Path]:
     return sorted(f for f in files if f.is_file() and not any(p.startswith(".") for p in f.relative_to(project).parts))
 
 
+def built_in_dbt_files() -> list[Path]:
+    return [*DBT_PROJECT.glob("*.yml"), *dbt_files(DBT_PROJECT)]
+
+
 def dbt_digest(user_dbt: Path) -> str:
     own = [(path.relative_to(user_dbt), file_hash(path)) for path in dbt_files(user_dbt)]
-    return digest(_digest_of([*DBT_PROJECT.glob("*.yml"), *dbt_files(DBT_PROJECT)]), own)
+    return digest(_digest_of(built_in_dbt_files()), own)
 
 
 def code_digest() -> str:

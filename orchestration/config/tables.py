@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from orchestration.config import package
 
@@ -25,9 +26,13 @@ class Table:
 
 
 @cache
+def dbt_vars() -> dict[str, Any]:
+    return package.read_yaml(package.DBT_PROJECT / "dbt_project.yml")["vars"]
+
+
+@cache
 def described_tables() -> dict[str, Table]:
-    tables = package.read_yaml(package.DBT_PROJECT / "dbt_project.yml")["vars"]["tables"]
-    return {name: _table(name, described) for name, described in tables.items()}
+    return {name: _table(name, described) for name, described in dbt_vars()["tables"].items()}
 
 
 def _table(name: str, described: dict) -> Table:

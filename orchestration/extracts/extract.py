@@ -14,7 +14,7 @@ from orchestration.errors import DataError, UsageError
 from orchestration.extracts.find import Part, find_files
 from orchestration.home import Home
 from orchestration.home.record import Record
-from orchestration.readers.archives import DAMAGE, File, open_file, open_unpacked
+from orchestration.readers.archives import DAMAGE, File, is_gzipped, open_file, open_unpacked
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,12 @@ class Extract:
     def hashes(self, record: Record, settings: Settings) -> dict[str, str]:
         """SHA-256 of each table's file once it is unpacked, by name. A file is read again only after a change."""
         with suppress(DataError, *DAMAGE):
-            parts = find_files(self.path, settings).content
-            return {part.name: self._remembered(record, _unpacked_hash, part.file) for part in parts}
+            return {
+                part.name: self._remembered(
+                    record, _unpacked_hash if is_gzipped(part.name) else _packed_hash, part.file
+                )
+                for part in find_files(self.path, settings).content
+            }
         return self.packed_hashes(record, settings)  # A zip that cannot be opened. Its run will say why.
 
     def packed_hashes(self, record: Record, settings: Settings) -> dict[str, str]:

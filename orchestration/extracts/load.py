@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from orchestration import sql
 from orchestration.config import package
 from orchestration.config.settings import FILL_IN, Settings, TableSettings
-from orchestration.config.tables import Table, described_tables
+from orchestration.config.tables import Table, dbt_vars, described_tables
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.extract import from_key
 from orchestration.extracts.find import Found, Part, find_files
@@ -23,8 +23,7 @@ from orchestration.home import Home, work
 from orchestration.readers.rows import is_typed, open_rows
 
 SHEET_ROWS = 1_048_576
-# `source_row` is the row in its file, plus this for each earlier part of the table. The macro `bronze` knows that too.
-ROWS_PER_PART = 10**10
+ROWS_PER_PART: int = dbt_vars()["rows_per_part"]
 OTHER_ENCODING = f'encoding = {FILL_IN}  # such as "cp1250", "utf-16" or "latin-1"'
 
 

@@ -61,8 +61,12 @@ def open_file(file: File) -> IO[bytes]:
     return file.open("rb")
 
 
+def is_gzipped(name: str) -> bool:
+    return name.lower().endswith(".gz")
+
+
 def open_unpacked(file: File, name: str) -> IO[bytes]:
-    return io.BufferedReader(_Chunks(_gunzip(file, name))) if name.lower().endswith(".gz") else open_file(file)
+    return io.BufferedReader(_Chunks(_gunzip(file, name))) if is_gzipped(name) else open_file(file)
 
 
 def _gunzip(file: File, name: str) -> Iterator[bytes]:

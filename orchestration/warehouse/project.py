@@ -92,7 +92,7 @@ def prepare_project(home: Home) -> Project:
 
 def _assemble(folder: Path, user_dbt: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)  # What a parse that failed has left.
-    ours = [*package.DBT_PROJECT.glob("*.yml"), *package.dbt_files(package.DBT_PROJECT)]
+    ours = package.built_in_dbt_files()
     for root, files in ((package.DBT_PROJECT, ours), (user_dbt, package.dbt_files(user_dbt))):
         for file in files:
             copy = folder / file.relative_to(root)

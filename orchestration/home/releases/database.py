@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from orchestration import sql
-from orchestration.config.descriptions import GoldTable, gold_tables
+from orchestration.config.descriptions import gold_tables, median_columns
+from orchestration.home.releases.release import user_tables_of
 
 
 def write_database(path: Path, folder: Path, names: Iterable[str], manifest: Mapping[str, Any]) -> None:
-    user_tables = {name: GoldTable(**table) for name, table in manifest.get("user_tables", {}).items()}
-    user_features = manifest.get("user_features", {})
-    user_columns = user_features | {f"median_{name}": f"The segment's median of {name}." for name in user_features}
+    tables, user_features = gold_tables() | user_tables_of(manifest), manifest.get("user_features", {})
+    user_columns = user_features | median_columns(user_features)
     with sql.connect() as db:
         # DuckDB 1.x, which many SQL clients embed, cannot open the newer default format.
         db.execute(f"attach {sql.literal(path)} as warehouse (storage_version 'v1.0.0')")
         db.execute("use warehouse; begin; create schema gold")
         for name in names:
-            described, table = (gold_tables() | user_tables)[name], f"gold.{sql.name(name)}"
+            described, table = tables[name], f"gold.{sql.name(name)}"
             db.execute(f"create table {table} as from {sql.parquet(folder / f'{name}.parquet')}")
             texts, description = user_columns | described.columns, sql.literal(described.description)
             statements = [

@@ -1,6 +1,7 @@
 """Reading a release. Light on imports, because `berka sql` and `berka status` start here."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -69,8 +70,7 @@ class Release:
 
     @property
     def user_tables(self) -> dict[str, GoldTable]:
-        """Those that came from the user's dbt models."""
-        return {name: GoldTable(**table) for name, table in self.manifest.get("user_tables", {}).items()}
+        return user_tables_of(self.manifest)
 
     def is_intact(self, name: str) -> bool:
         path = self.path / name
@@ -86,6 +86,11 @@ class Release:
         from orchestration.home.releases.frames import read_parquet
 
         return read_parquet(self.file(f"{name}.parquet"), **equal_to)
+
+
+def user_tables_of(manifest: Mapping[str, Any]) -> dict[str, GoldTable]:
+    """The tables that came from the user's dbt models."""
+    return {name: GoldTable(**table) for name, table in manifest.get("user_tables", {}).items()}
 
 
 def _is_table(name: str) -> bool:
