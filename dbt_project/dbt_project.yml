@@ -32,60 +32,63 @@ vars:
   rows_per_part: 10000000000
   # The one description of the eight tables. The loader finds files and columns by it, and the macros convert by it.
   #
-  # A table's `also` lists its other file names, and a column's its other headers. `kind` is integer, number, date,
-  # code, text, birth_number or account_number. A `nullable` column may have gaps; an `optional` one may be left out
-  # of the file as well. A `private` value is never shown. A code's `field` is its key in seeds/codes.csv.
+  # A table's `also` lists its other file names, and a column's its other headers. `kind` is id, integer, number, date,
+  # code, text, birth_number or account_number. An id is `of` the table whose key it is. A `nullable` column may have
+  # gaps; an `optional` one may be left out of the file as well. A `private` value is never shown. A code's `field` is
+  # its key in seeds/codes.csv.
   tables:
     account:
       also: [accounts]
       essential: true
       columns:
-        account_id: {kind: integer}
-        district_id: {kind: integer, nullable: true}
+        account_id: {kind: id, of: account}
+        district_id: {kind: id, of: district, nullable: true}
         frequency: {kind: code, field: frequency, nullable: true}
         date: {kind: date}
+        closed_date: {kind: date, optional: true, also: [closing_date, date_closed]}
     trans:
       also: [transaction, transactions]
       essential: true
       columns:
-        trans_id: {kind: integer, also: [transaction_id]}
-        account_id: {kind: integer}
+        trans_id: {kind: id, of: trans, also: [transaction_id]}
+        account_id: {kind: id, of: account}
         date: {kind: date}
-        type: {kind: code, field: direction}
+        type: {kind: code, field: direction, optional: true}
         operation: {kind: code, field: operation, nullable: true}
         amount: {kind: number}
-        balance: {kind: number}
+        balance: {kind: number, optional: true}
         k_symbol: {kind: code, field: purpose, nullable: true}
         bank: {kind: text, nullable: true}
         account: {kind: account_number, nullable: true, private: true}
+        reversal: {kind: code, field: reversal, optional: true, also: [is_reversal, storno]}
     client:
       also: [clients]
       needs_one_of: [[birth_number], [gender, birth_date]]
       columns:
-        client_id: {kind: integer}
+        client_id: {kind: id, of: client}
         birth_number: {kind: birth_number, optional: true, private: true}
         gender: {kind: code, field: gender, optional: true}
         birth_date: {kind: date, optional: true, private: true}
-        district_id: {kind: integer, nullable: true}
+        district_id: {kind: id, of: district, nullable: true}
     disp:
       also: [disps, disposition, dispositions]
       columns:
-        disp_id: {kind: integer, also: [disposition_id]}
-        client_id: {kind: integer}
-        account_id: {kind: integer}
+        disp_id: {kind: id, of: disp, also: [disposition_id]}
+        client_id: {kind: id, of: client}
+        account_id: {kind: id, of: account}
         type: {kind: code, field: role}
     card:
       also: [cards]
       columns:
-        card_id: {kind: integer}
-        disp_id: {kind: integer, also: [disposition_id]}
+        card_id: {kind: id, of: card}
+        disp_id: {kind: id, of: disp, also: [disposition_id]}
         type: {kind: code, field: card_type, nullable: true}
         issued: {kind: date}
     loan:
       also: [loans]
       columns:
-        loan_id: {kind: integer}
-        account_id: {kind: integer}
+        loan_id: {kind: id, of: loan}
+        account_id: {kind: id, of: account}
         date: {kind: date}
         amount: {kind: number}
         duration: {kind: integer, nullable: true}
@@ -94,8 +97,8 @@ vars:
     order:
       also: [orders, standing_order, standing_orders]
       columns:
-        order_id: {kind: integer}
-        account_id: {kind: integer}
+        order_id: {kind: id, of: order}
+        account_id: {kind: id, of: account}
         bank_to: {kind: text, nullable: true}
         account_to: {kind: account_number, nullable: true, private: true}
         amount: {kind: number}
@@ -103,7 +106,7 @@ vars:
     district:
       also: [districts]
       columns:
-        a1: {kind: integer, also: [district_id]}
+        a1: {kind: id, of: district, also: [district_id]}
         a2: {kind: text, nullable: true}
         a3: {kind: text, nullable: true}
         a4: {kind: number, optional: true}

@@ -16,6 +16,7 @@ from orchestration.defs.gate import Gate
 from orchestration.defs.io_manager import IO_MANAGER, work_folder_io_manager
 from orchestration.defs.jobs import jobs_of
 from orchestration.defs.names import PARTITIONS, prefixed
+from orchestration.defs.pulling import pulling
 from orchestration.defs.resources import BuildOptions, HomeResource
 from orchestration.home import Home
 from orchestration.warehouse.project import prepare_project
@@ -24,13 +25,13 @@ MODULES = [files, models, evidence, segments, publishing]
 
 
 def build_definitions(home: Path | str, key_prefix: str | None = None) -> dg.Definitions:
-    """The assets, checks, jobs, sensors and schedule for the home at this path.
+    """The assets, checks, jobs, sensors and schedules for the home at this path.
 
     They set no executor and no logger, so that they can be merged with other definitions. `key_prefix` goes before
-    every asset key, and with an underscore before the names of the jobs, sensors, schedule and partitions.
+    every asset key, and with an underscore before the names of the jobs, sensors, schedules and partitions.
     """
     located = Home.locate(home)
-    settings = load_automation_settings(located.settings_file)
+    settings, pull_settings = load_automation_settings(located.settings_file)
     berka_home = HomeResource(path=str(located.path), key_prefix=key_prefix)
     partitions = dg.DynamicPartitionsDefinition(name=prefixed(PARTITIONS, key_prefix))
     runner = DbtRunner(prepare_project(located), berka_home.asset_key)
@@ -48,11 +49,12 @@ def build_definitions(home: Path | str, key_prefix: str | None = None) -> dg.Def
     ]
     sql_layers = {berka_home.asset_key("extract_files"), *dbt.keys}
     sensors, schedule = automation(berka_home, settings)
+    pull_job, pull_schedule = pulling(berka_home, pull_settings, settings.timezone)
     return dg.Definitions(
         assets=assets,
-        jobs=jobs_of({key for each in assets for key in each.keys}, sql_layers, key_prefix),
+        jobs=[*jobs_of({key for each in assets for key in each.keys}, sql_layers, key_prefix), pull_job],
         sensors=sensors,
-        schedules=[schedule],
+        schedules=[schedule, pull_schedule],
         resources={
             "build": BuildOptions(),
             "berka_home": berka_home,

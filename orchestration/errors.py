@@ -2,7 +2,11 @@
 
 from ml.errors import DataError
 
-__all__ = ["DataError", "HomeError", "OutOfDateError", "UsageError"]
+__all__ = ["ContinuityError", "DataError", "HomeError", "OutOfDateError", "UsageError"]
+
+
+class ContinuityError(DataError):
+    """The extract does not join the home's history. It is tried again once that has changed."""
 
 
 class UsageError(Exception):

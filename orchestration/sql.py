@@ -27,9 +27,9 @@ def name(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'
 
 
-def parquet(path: Path) -> str:
-    """Reads exactly this file, even if its path looks like a pattern or like a Hive partition."""
-    return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
+def parquet(*paths: Path) -> str:
+    """Reads exactly these files, even if a path looks like a pattern or like a Hive partition."""
+    return f"read_parquet([{', '.join(literal(glob.escape(str(path))) for path in paths)}], hive_partitioning = false)"
 
 
 @cache

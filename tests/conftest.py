@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.feeds")
 
 from tests import support  # noqa: E402
 

@@ -26,5 +26,7 @@ def kill_when(condition, *arguments):
 def assert_whole(home):
     manifest = json.loads((home / "current/manifest.json").read_text())
     assert {name: package.file_hash(home / "current" / name) for name in manifest["checksums"]} == manifest["checksums"]
+    for part in (manifest.get("rests_on") or {"parts": {}})["parts"].values():
+        assert {name: package.file_hash(home / "history" / name) for name in part["files"]} == part["files"]
     assert query(home, "from release_info").release_id[0] == manifest["release_id"]
     assert manifest["release_id"] in berka("status", home=home).ok()

@@ -114,6 +114,24 @@
 {%- endmacro %}
 
 
+{# An id that is no attempt at a whole number, or is too long for one. 1.6 and 6.2E+07 are damaged numbers instead. #}
+{% macro is_text_id(text) -%}
+    case
+        when try_cast({{ text }} as bigint) is not null then contains({{ text }}, '_')
+        when {{ to_name(text) }} is null then false
+        else not {{ is_number_with_either_mark(text) }} or regexp_matches(replace({{ text }}, ' ', ''), '\d{19}')
+    end
+{%- endmacro %}
+
+{# An IBAN is the same with or without the spaces that it is printed with. #}
+{% macro to_text_id(text) -%}
+    case
+        when regexp_full_match({{ text }}, '\s*[A-Za-z]{2}\d\d[A-Za-z\d \x{a0}]{11,}')
+            then upper(regexp_replace({{ text }}, '[\s\x{a0}]', '', 'g'))
+        when not {{ is_shortened(text) }} then {{ to_name(text) }}
+    end
+{%- endmacro %}
+
 {% macro is_shortened(text) -%}
     regexp_matches({{ text }}, '\d[.,]\d+E\+\d')
 {%- endmacro %}

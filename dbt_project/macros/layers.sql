@@ -47,6 +47,7 @@ from {{ source('extract', table) }}
     {%- endfor -%}
     {%- set readings = {'date': ref('date_readings'), 'code': ref('code_readings')} -%}
     {%- set marks = ref('decimal_marks') -%}
+    {%- set as_text = tables_with_text_ids() -%}
     with converted as (
         select
             file.source_row
@@ -54,7 +55,8 @@ from {{ source('extract', table) }}
             {%- set text = 'file."' ~ name ~ '"' %},
             {%- set mark %}(select mark from {{ marks }} where table_name = '{{ table }}' and column_name = '{{ name }}'){% endset %}
             {% if column.kind in readings %}"{{ name }}_readings".reading
-            {%- elif column.kind == 'integer' %}{{ to_integer(text, mark) }}
+            {%- elif column.kind == 'id' and column.of in as_text %}{{ to_text_id(text) }}
+            {%- elif column.kind in ('id', 'integer') %}{{ to_integer(text, mark) }}
             {%- elif column.kind == 'number' %}{{ to_number(text, mark) }}
             {%- elif column.kind == 'birth_number' %}{{ to_birth(text) }}
             {%- elif column.kind == 'account_number' %}{{ to_account_number(text) }}
@@ -92,8 +94,8 @@ from {{ source('extract', table) }}
     select '{{ table }}' as table_name, unnest(votes, recursive := true)
     from (
         select [
-            {%- for name, column in var('tables')[table].columns.items() if column.kind in ('integer', 'number') %}
-            {'column_name': '{{ name }}', 'vote': sum({{ decimal_mark_vote('"' ~ name ~ '"', column.kind == 'integer') }})},
+            {%- for name, column in var('tables')[table].columns.items() if column.kind in ('id', 'integer', 'number') %}
+            {'column_name': '{{ name }}', 'vote': sum({{ decimal_mark_vote('"' ~ name ~ '"', column.kind != 'number') }})},
             {%- endfor %}
         ] as votes
         from {{ ref(table) }}
@@ -102,6 +104,27 @@ from {{ source('extract', table) }}
     {%- endfor %}
 {%- endmacro %}
 
+
+{# A column's type cannot be chosen in SQL, so the models ask for it while they are rendered. #}
+{% macro tables_with_text_ids() -%}
+    {%- set found = ref('text_ids') -%}
+    {{ return(run_query('from ' ~ found).columns[0].values() if execute and load_relation(found) else []) }}
+{%- endmacro %}
+
+{# Each table with whether its key is text. For a table that is absent, the columns that refer to it tell. #}
+{% macro text_id_votes() -%}
+    {%- for table in var('tables') %}
+    {%- for name, column in var('tables')[table].columns.items() if column.kind == 'id' %}
+    select '{{ column.of }}' as table_name, bool_or({{ is_text_id('"' ~ name ~ '"') }}) as is_text
+    from {{ ref(table) }}
+    {%- if column.of != table %}
+    where (select file_name is null from {{ source('run', 'files') }} where table_name = '{{ column.of }}')
+    {%- endif %}
+    {{ 'union all' if not loop.last }}
+    {%- endfor %}
+    {{ 'union all' if not loop.last }}
+    {%- endfor %}
+{%- endmacro %}
 
 {# A hook and not a profile setting, because a changed profile makes dbt parse the project again. #}
 {% macro limit_memory() -%}

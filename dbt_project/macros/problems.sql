@@ -16,6 +16,11 @@
 {%- endmacro %}
 
 
+{# The rows of a silver model that come from the extract's file, and not from the home's history. #}
+{% macro rows_of_file(model, table) -%}
+    {{ ref('entries') if table == 'trans' else '(from ' ~ model ~ ' where source_row is not null)' }}
+{%- endmacro %}
+
 {% macro sentence(text) -%}
     '{{ text | replace("'", "''") }}'
 {%- endmacro %}

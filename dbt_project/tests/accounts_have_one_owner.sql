@@ -16,4 +16,6 @@ select {{ problem(
 from {{ ref('accounts') }} as accounts
 inner join {{ source('run', 'files') }} as files on files.table_name = 'disp' and files.file_name is not null
 left join owners on accounts.account_id = owners.account_id
-where accounts.account_id is not null and coalesce(owners.n, 0) != 1 and coalesce(owners.unreadable, 0) = 0
+where
+    accounts.account_id is not null and accounts.source_row is not null and coalesce(owners.unreadable, 0) = 0
+    and (owners.n > 1 or (coalesce(owners.n, 0) = 0 and accounts.closed_date is null))

@@ -4,10 +4,11 @@
 with silent as (
     select accounts.*
     from {{ ref('accounts') }} as accounts
-    anti join {{ ref('transactions') }} as transactions on accounts.account_id = transactions.account_id
-    where accounts.opened_date < (
-        select max(latest.transaction_date) - interval 3 month from {{ ref('transactions') }} as latest
-    )
+    inner join {{ ref('reconciliation') }} as ledgers on accounts.account_id = ledgers.account_id
+    cross join {{ ref('coverage') }} as coverage
+    where
+        not ledgers.is_in_ledger and accounts.source_row is not null and accounts.closed_date is null
+        and greatest(accounts.opened_date, coverage.ledger_first_date) < coverage.last_date - interval 3 month
 )
 
 select {{ problem(

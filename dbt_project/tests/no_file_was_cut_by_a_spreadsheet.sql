@@ -1,9 +1,10 @@
 {{ config(meta={'dagster': {'ref': {'name': 'transactions'}}}) }}
+-- depends_on: {{ ref('transactions') }}
 
 -- A sheet holds 1,048,576 rows. A date to cut at is a remedy only if the lost rows were the latest ones.
 with ending as (
     select arg_max(transaction_date, source_row) = max(transaction_date) as is_latest
-    from {{ ref('transactions') }}
+    from {{ ref('entries') }}
     where (
         select bool_or(files.fills_a_sheet) from {{ source('run', 'parts') }} as files
         where files.table_name = 'trans'

@@ -1,12 +1,13 @@
 {{ config(meta={'dagster': {'ref': {'name': 'transactions'}}}) }}
+-- depends_on: {{ ref('transactions') }}
 
 -- The balances show that transactions are missing. This says which, when a whole part of the table is.
 with months as (
     select
         date_trunc('month', transaction_date)::date as month_start,
         count(*) as n
-    from {{ ref('transactions') }}
-    where transaction_date is not null
+    from {{ ref('entries') }}
+    where transaction_date is not null and not is_opening
     group by all
 ),
 

@@ -25,6 +25,10 @@ app = typer.Typer(
 
 HomeOption = Annotated[Path | None, typer.Option("--home", help="The home. Default: $BERKA_HOME, else ./data.")]
 AsOf = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Cut the extract at this date.")]
+HistoryFrom = Annotated[
+    str,
+    typer.Option(metavar="YYYY-MM-DD", help="Observe accounts from this day, with the balances that they carry in."),
+]
 Output = Annotated[Path, typer.Option("--output", "-o", help="A .csv or .parquet file to write.")]
 Scheduler = Annotated[str, typer.Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler's cluster.")]
 Encoding = Annotated[str, typer.Option(help="The file's encoding, such as cp1250.")]
@@ -63,6 +67,7 @@ def run(
         str | None, typer.Argument(help="A folder or zip. Default: every new extract in the landing area.")
     ] = None,
     as_of: AsOf = None,
+    history_from: HistoryFrom = "",
     refit: Annotated[bool, typer.Option("--refit", help="Publish with a model fitted on this extract.")] = False,
     accept_changes: Annotated[
         bool, typer.Option("--accept-changes", help="Publish this extract although it differs much from the last.")
@@ -73,7 +78,7 @@ def run(
     """Build, check and publish an extract."""
     from orchestration.cli.running import run
 
-    run(Home.locate(home), extract, as_of, scheduler, refit=refit, accept_changes=accept_changes)
+    run(Home.locate(home), extract, as_of, history_from, scheduler, refit=refit, accept_changes=accept_changes)
 
 
 @app.command()
@@ -81,12 +86,13 @@ def features(
     extract: Annotated[str, typer.Argument(help="A folder or zip.")],
     output: Output,
     as_of: AsOf = None,
+    history_from: HistoryFrom = "",
     home: HomeOption = None,
 ) -> None:
     """Build and check the features, and write them to a file."""
     from orchestration.cli.running import features
 
-    features(Home.locate(home), extract, as_of, output)
+    features(Home.locate(home), extract, as_of, history_from, output)
 
 
 @app.command()
@@ -112,7 +118,7 @@ def sql(
 
 @app.command()
 def explain(
-    account: Annotated[int, typer.Argument(help="An account_id.")],
+    account: Annotated[str, typer.Argument(help="An account_id.")],
     release: ReleaseOption = None,
     home: HomeOption = None,
 ) -> None:
@@ -150,11 +156,17 @@ def rollback(
 
 
 @app.command()
-def prune(home: HomeOption = None) -> None:
-    """Remove the work databases. Releases stay."""
+def prune(
+    keep: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Also remove all but N releases, with their history and run logs."),
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Remove the work databases, and with --keep old releases."""
     from orchestration.cli.upkeep import prune
 
-    prune(Home.locate(home))
+    prune(Home.locate(home), keep)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -212,11 +224,15 @@ def generate(
     until: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="An earlier snapshot of the same bank.")
     ] = None,
+    months: Annotated[
+        int,
+        typer.Option(min=0, help="Write the last N months as an extract each, after a whole one. Some accounts close."),
+    ] = 0,
 ) -> None:
     """Write a synthetic extract of any size."""
     from orchestration.cli.upkeep import generate
 
-    generate(folder, accounts, seed, start_year, until)
+    generate(folder, accounts, seed, start_year, until, months)
 
 
 @app.command()
@@ -227,6 +243,22 @@ def fetch(
     from orchestration.cli.upkeep import fetch
 
     fetch(Home.locate(home), url)
+
+
+@app.command()
+def pull(
+    url: Annotated[
+        str | None,
+        typer.Argument(help="postgresql://USER@HOST/NAME, mysql://... or sqlite:///PATH. Default: url under [pull]."),
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The extract's name. Default: pull-DATE.")] = None,
+    whole: Annotated[bool, typer.Option("--whole", help="Take all transactions, and not only the new ones.")] = False,
+    home: HomeOption = None,
+) -> None:
+    """Write an extract into the landing area from a database. The password is read from $BERKA_DB_PASSWORD."""
+    from orchestration.cli.upkeep import pull
+
+    pull(Home.locate(home), url, name, whole)
 
 
 def main(arguments: list[str] | None = None) -> None:

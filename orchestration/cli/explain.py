@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from orchestration import sql
 from orchestration.cli.query import connect, records
 from orchestration.cli.terminal import paragraph, print_table, say, standing, synthetic_mark
 from orchestration.config import features
@@ -18,11 +19,14 @@ SIGNALS = {
 }
 
 
-def explain(home: Home, release_id: str | None, account: int) -> None:
+def explain(home: Home, release_id: str | None, account: str) -> None:
     release = require_release(home, release_id)
     with connect(release) as db:
+        is_text = db.table("customer_segments").select("account_id").types == ["VARCHAR"]
+        typed = sql.macros().to_text_id("$1") if is_text else sql.macros().to_integer("$1", "'.'")
+        is_it = f"account_id = {typed}"
         segment, values, outliers, history = (
-            records(db, f"from {table} where account_id = {account:d} order by all")
+            records(db, f"from {table} where {is_it} order by all", account)
             for table in ("customer_segments", "customer_behavior_features", "behavioral_outliers", "segment_history")
         )
         profiles = {row["segment_id"]: row for row in records(db, "from segment_profiles")}

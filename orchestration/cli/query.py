@@ -24,8 +24,8 @@ TABLE_ROWS = 200
 def connect(release: Release) -> duckdb.DuckDBPyConnection:
     """The release's tables, with or without `gold.` before their names."""
     views = (
-        f"create view gold.{sql.name(n)} as from {sql.parquet(release.path / f'{n}.parquet')}"
-        for n in release.table_names
+        f"create view gold.{sql.name(n)} as from {sql.parquet(*(release.path / file for file in files))}"
+        for n, files in release.table_files.items()
     )
     db = sql.connect()
     try:
@@ -34,8 +34,8 @@ def connect(release: Release) -> duckdb.DuckDBPyConnection:
         raise HomeError(f"The release {release.id} is damaged: {error}") from None
 
 
-def records(db: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:
-    result = db.sql(query)
+def records(db: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> list[dict[str, Any]]:
+    result = db.sql(query, params=parameters)
     return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
 
 

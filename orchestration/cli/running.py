@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,8 @@ from orchestration.cli.terminal import note, open_home, progress, say
 from orchestration.config.settings import load_settings
 from orchestration.defs.names import AUTOMATIC_TAG, FEATURES, PROMOTE, PUBLISH
 from orchestration.errors import DataError, HomeError, UsageError
-from orchestration.extracts.extract import Extract, from_argument, parse_as_of
-from orchestration.extracts.landing import landed, scan
+from orchestration.extracts.extract import Extract, from_argument, parse_date
+from orchestration.extracts.landing import Scan, landed, scan
 from orchestration.extracts.source import source_of_files
 from orchestration.home import Home
 from orchestration.home.lock import locked
@@ -31,21 +32,23 @@ DEMO_NOTE = b"The home of `berka demo`. Everything in it is synthetic, and may b
 WARNINGS_IN_THE_SUMMARY = ("segments_are_distinct", "segments_are_stable", "features_are_steady")
 
 
-def run(home: Home, argument: str | None, as_of: str | None, scheduler: str = "", **config: bool) -> None:
+def run(
+    home: Home, argument: str | None, as_of: str | None, history_from: str = "", scheduler: str = "", **config: bool
+) -> None:
+    start = _parse_start(history_from)
     if argument is None:
-        if as_of or config["accept_changes"]:
-            option = "--as-of DATE" if as_of else "--accept-changes"
+        given = {"--as-of DATE": as_of, "--history-from DATE": start, "--accept-changes": config.get("accept_changes")}
+        if option := next((name for name, value in given.items() if value), None):
             raise UsageError(f"{option.split()[0]} needs the extract that it is for: berka run EXTRACT {option}.")
-        _run_landing(home, config["refit"], scheduler)
+        _run_landing(home, config.get("refit", False), scheduler)
         return
     extract = _open(home, argument, as_of)
     with locked(home, note):
-        release = current_release(home)
-    fingerprint = source_of_files(home, extract.key).fingerprint
-    if release and not config.get("refit") and fingerprint.is_published_in(release):
+        release, source = current_release(home), source_of_files(home, extract.key, start)
+    if release and not config.get("refit") and source.is_published_in(release):
         say(f"Nothing to do: {extract.key} is unchanged, as are the settings, and release {release.id} already has it.")
         return
-    _publish(home, PUBLISH, extract.key, scheduler, {}, **config)
+    _publish(home, PUBLISH, extract.key, scheduler, {}, history_from=history_from, **config)
 
 
 def demo(home: Home) -> None:
@@ -57,20 +60,23 @@ def demo(home: Home) -> None:
     home.path.mkdir(parents=True, exist_ok=True)
     home.demo_marker.write_bytes(DEMO_NOTE)
     home.create()
-    folder = home.landing / "synthetic"
-    if not folder.exists():
+    if not landed(home):
         with progress("Generating a synthetic bank") as show:
-            generate(folder, DEMO_ACCOUNTS, seed=42, on_month=show)
+            generate(home.landing, DEMO_ACCOUNTS, seed=42, months=1, on_month=show)
     before = current_release(home)
-    run(home, str(folder), None)
+    for number, folder in enumerate(landed(home)):
+        if number:
+            say(f"\nA month later, the bank sends only that month's transactions, as {folder.name}.\n")
+        run(home, str(folder), None)
     if before and before == current_release(home):
         _print_outcome(home, before)
 
 
-def features(home: Home, argument: str, as_of: str | None, output: Path) -> None:
+def features(home: Home, argument: str, as_of: str | None, history_from: str, output: Path) -> None:
+    _parse_start(history_from)
     extract = _open(home, argument, as_of)
     check_target(home, output)
-    _execute(home, FEATURES, extract.key, {}, {})
+    _execute(home, FEATURES, extract.key, {"history_from": history_from}, {})
     from orchestration.home.releases.frames import to_frame
     from orchestration.warehouse.gold import read_gold
 
@@ -89,17 +95,20 @@ def promote(home: Home, scheduler: str) -> None:
 
 
 def _open(home: Home, argument: str, as_of: str | None) -> Extract:
-    day = parse_as_of(as_of) if as_of else None
+    day = parse_date(as_of) if as_of else None
     if not home.landing.exists() and not Path(argument).expanduser().exists():
         raise UsageError(f"There is no folder or zip {argument}.")
     open_home(home)
     return from_argument(home, argument, day)
 
 
+def _parse_start(text: str) -> date | None:
+    return parse_date(text, "start of the history") if text else None
+
+
 def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
     open_home(home)
-    with locked(home, note):
-        found = scan(home, load_settings(home.settings_file), patient=False)
+    found = _scan(home)
     for reason in found.waiting:
         note(reason)
     if refit and len(found.due) != 1:
@@ -109,18 +118,27 @@ def _run_landing(home: Home, refit: bool, scheduler: str) -> None:
     if not found.due:
         hint = "`berka status` shows what became of each" if landed(home) else "Put a folder or a zip there"
         say(f"Nothing to do: there is no new extract in {home.landing}. {hint}.")
-    failed = []
-    for extract, fingerprint in found.due:
+    tried, failed, due = [], [], found.due
+    while due:
+        extract, fingerprint = due[0]
+        tried.append(extract.key)
         try:
             _publish(home, PUBLISH, extract.key, scheduler, {AUTOMATIC_TAG: fingerprint.digest}, refit=refit)
         except (DataError, HomeError) as error:
             note(f"{error}\n")
             failed.append(extract.key)
+        # An extract that fills a gap makes the one after the gap due.
+        due = [] if refit else [each for each in _scan(home).due if each[0].key not in tried]
     if failed:
-        raise DataError(f"{len(failed)} of {len(found.due)} extracts failed: {', '.join(failed)}.")
+        raise DataError(f"{len(failed)} of {len(tried)} extracts failed: {', '.join(failed)}.")
 
 
-def _publish(home: Home, job: str, key: str, scheduler: str, tags: dict[str, str], **options: bool) -> None:
+def _scan(home: Home) -> Scan:
+    with locked(home, note):
+        return scan(home, load_settings(home.settings_file), patient=False)
+
+
+def _publish(home: Home, job: str, key: str, scheduler: str, tags: dict[str, str], **options: object) -> None:
     start_workers(load_settings(home.settings_file).resources, scheduler)
     result = _execute(home, job, key, {"scheduler": scheduler, **options}, tags)
     said = result.asset_materializations_for_node("publish_the_release")[0].metadata

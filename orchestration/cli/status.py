@@ -29,6 +29,8 @@ def print_release(release: Release) -> None:
         f"Release {release.id}{synthetic_mark(release)}: extract {info['extract']}, "
         f"{info['segmented_accounts']:,} of {info['accounts']:,} accounts segmented"
     )
+    if info.get("history_from"):
+        say(f"Transactions count from {info['history_from']}.")
     say(
         f"Active model: {info['model_id']}, fitted as of {info['model_as_of_date']}, "
         f"k = {verdict['selected_k']} ({verdict['k_source']})\n"
@@ -64,6 +66,7 @@ def _print_releases(home: Home) -> None:
         if r.has_manifest
         else (r.id, "(damaged)", "", "", state)
         for r, state in states(home).items()
+        if not r.is_pruned
     ]
     print_table(["release", "made from", "model", "written", "state"], rows)
 

@@ -1,5 +1,6 @@
 """Results go to stdout; progress and warnings to stderr."""
 
+import re
 import shutil
 import sys
 import textwrap
@@ -15,6 +16,7 @@ FLAGS = {
     "refit: true in the launchpad": "--refit",
     "accept_changes: true in the launchpad": "--accept-changes",
     "to: RELEASE in the launchpad": "--to RELEASE",
+    r"history_from: (\S+) in the launchpad": r"--history-from \1",
     "the partition NAME@": "--as-of ",
 }
 
@@ -30,7 +32,7 @@ def note(text: str) -> None:
 def _printable(text: str) -> str:
     """With flags for options, and with control characters spelled out, so that data cannot steer the terminal."""
     for in_the_ui, flag in FLAGS.items():
-        text = text.replace(in_the_ui, flag)
+        text = re.sub(in_the_ui, flag, text)
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs") and c != "\n" else c for c in text)
 
 

@@ -302,6 +302,7 @@ tables:
     columns:
       extract: The extract's name, with @DATE if it was cut.
       as_of_date: The date that the features describe.
+      history_from: The day from which transactions count; NULL if the accounts' whole histories do.
       is_synthetic: The extract was generated, and describes no real person.
       accounts: Accounts opened by that date.
       segmented_accounts: Those that have a segment.

@@ -5,6 +5,7 @@ import difflib
 import tomllib
 import zoneinfo
 from collections.abc import Collection, Iterable, Iterator
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +19,8 @@ from orchestration.errors import UsageError
 
 # The sections that the features depend on.
 READING = {"input", "tables", "codes", "checks"}
+# The sections that no result depends on. A release does not record them.
+OPERATING = {"automation", "pull", "resources"}
 # Stands for the value in the lines that an error offers. Only the user knows it, so pasted unchanged they do not run.
 FILL_IN = '"?"'
 # The context of a validation in which features may come from the user's own dbt models. A run then checks them.
@@ -71,6 +74,12 @@ class Spelling(Section):
         return name
 
 
+class InputSettings(Spelling):
+    history_from: date | None = Field(
+        default=None, description="Observe accounts from this day, and accept the balances that they carry in."
+    )
+
+
 class TableSettings(Spelling):
     file: str | None = Field(
         default=None, description="The file's name, with or without its ending; `*` matches any text."
@@ -113,6 +122,23 @@ class AutomationSettings(Section):
     fresh_days: int = Field(default=45, ge=2, description="Dagster marks the release stale after this many days.")
 
 
+class PullSettings(Section):
+    url: str | None = Field(
+        default=None, description="The database, as in `postgresql://USER@HOST/NAME`. With it, a schedule pulls."
+    )
+    cron: str = Field(default="0 5 * * *", description="When it does, in the time zone under `[automation]`.")
+    tables: dict[str, str] = Field(default={}, description='A table or view to read: `tables.trans = "core.postings"`.')
+    queries: dict[str, str] = Field(default={}, description='A query to read instead: `queries.card = "select ..."`.')
+    overlap_days: int = Field(default=7, ge=1, description="Known days that are pulled again, for late corrections.")
+
+    @model_validator(mode="after")
+    def _tables_exist(self) -> Self:
+        _require_known([*self.tables, *self.queries], described_tables(), "table")
+        if both := self.tables.keys() & self.queries.keys():
+            raise ValueError(f"{min(both)} has both a table and a query")
+        return self
+
+
 class ResourceSettings(Section):
     workers: int | None = Field(default=None, ge=1, description="Processes that run the fits. Unset, one per core.")
     memory_limit: ByteSize = Field(
@@ -124,7 +150,7 @@ class ResourceSettings(Section):
 
 
 class Settings(Section):
-    input: Spelling = Spelling()
+    input: InputSettings = InputSettings()
     tables: dict[str, TableSettings] = Field(default={})
     codes: dict[str, dict[str, str]] = Field(default={})
     checks: CheckSettings = CheckSettings()
@@ -134,12 +160,13 @@ class Settings(Section):
     drift: DriftSettings = DriftSettings()
     names: dict[str, NameRule] = Field(default={}, validate_default=True)
     automation: AutomationSettings = AutomationSettings()
+    pull: PullSettings = Field(default_factory=PullSettings)
     resources: ResourceSettings = ResourceSettings()
 
     def table(self, name: str) -> TableSettings:
         """One table's settings, with those of `[input]` where it has none of its own."""
         own = self.tables.get(name, TableSettings()).model_dump(exclude_unset=True)
-        return TableSettings(**{**self.input.model_dump(), **own})
+        return TableSettings(**{**self.input.model_dump(exclude={"history_from"}), **own})
 
     @property
     def reading_digest(self) -> str:
@@ -148,9 +175,7 @@ class Settings(Section):
     @property
     def model_digest(self) -> str:
         """Of the other settings that a release depends on. The order of the names is one of them."""
-        return package.digest(
-            self.model_dump(mode="json", exclude={*READING, "automation", "resources"}), list(self.names)
-        )
+        return package.digest(self.model_dump(mode="json", exclude=READING | OPERATING), list(self.names))
 
     @model_validator(mode="before")
     @classmethod
@@ -188,12 +213,14 @@ def load_settings(path: Path) -> Settings:
         raise UsageError(f"{path}: {describe_invalid(error)}") from None
 
 
-def load_automation_settings(path: Path) -> AutomationSettings:
+def load_automation_settings(path: Path) -> tuple[AutomationSettings, PullSettings]:
     """Never fails, so that a mistake in the file cannot take the UI's rollback away. Every run reports the mistake."""
     try:
-        return AutomationSettings.model_validate(_read_toml(path).get("automation", {}))
+        given = _read_toml(path)
+        automation = AutomationSettings.model_validate(given.get("automation", {}))
+        return automation, PullSettings.model_validate(given.get("pull", {}))
     except ValueError:
-        return AutomationSettings(sensor=False)
+        return AutomationSettings(sensor=False), PullSettings()
 
 
 def stored_settings(saved: dict[str, Any]) -> Settings:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import dagster as dg
 
@@ -14,6 +14,7 @@ from orchestration.defs.resources import HomeResource
 from orchestration.errors import DataError, HomeError, UsageError
 from orchestration.extracts.extract import register
 from orchestration.extracts.landing import landed, scan
+from orchestration.home import Home
 from orchestration.home.record import Record
 
 FIRST_RETRY_SECONDS = 20
@@ -44,7 +45,7 @@ def automation(
         """Does what the sensor new_extracts does, at fixed times, for those who switch that off."""
         yield from requests(berka_home, context.instance)
 
-    try:
+    with valid_cron(berka_home.home, "automation.cron", settings.cron):
         schedule = dg.schedule(
             settings.cron,
             job_name=job,
@@ -52,10 +53,15 @@ def automation(
             execution_timezone=settings.timezone,
             default_status=dg.DefaultScheduleStatus.RUNNING,
         )(scheduled_sweep)
-    except dg.DagsterInvalidDefinitionError:
-        file = berka_home.home.settings_file
-        raise UsageError(f"{file}: automation.cron: {settings.cron!r} is not like '0 6 * * *'.") from None
     return [new_extracts, upkeep], schedule
+
+
+@contextmanager
+def valid_cron(home: Home, key: str, cron: str) -> Iterator[None]:
+    try:
+        yield
+    except dg.DagsterInvalidDefinitionError:
+        raise UsageError(f"{home.settings_file}: {key}: {cron!r} is not like '0 6 * * *'.") from None
 
 
 def requests(berka_home: HomeResource, instance: dg.DagsterInstance) -> Requests:

@@ -55,8 +55,8 @@ def _event(release: Release, key: dg.AssetKey, metadata: dict) -> dg.AssetMateri
 def _report_tables_and_model(
     instance: dg.DagsterInstance, release: Release, asset_key: Callable[..., dg.AssetKey]
 ) -> None:
-    for name in release.table_names:
-        head, rows = read_parquet_head(release.path / f"{name}.parquet")
+    for name, files in release.table_files.items():
+        head, rows = read_parquet_head(release.path / files[-1])
         instance.report_runless_asset_event(_event(release, asset_key("gold", name), gold_metadata(name, head, rows)))
     about = json.loads(release.file("models/model.json").read_bytes())
     shown = model_metadata(release.manifest["model_id"], about["trained_as_of"], about["choice"], about["names"])

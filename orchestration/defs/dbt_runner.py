@@ -14,7 +14,7 @@ from packaging.version import Version
 
 from orchestration import sql
 from orchestration.defs.metadata import PREVIEW_ROWS, table_metadata
-from orchestration.errors import DataError, HomeError
+from orchestration.errors import ContinuityError, DataError, HomeError
 from orchestration.home.releases.frames import to_frame
 from orchestration.home.work import DATABASE
 from orchestration.warehouse.failures import EXAMPLES, describe_failure
@@ -76,7 +76,9 @@ class DbtRunner:
         checks = [event for event in described.values() if isinstance(event, dg.AssetCheckEvaluation)]
         failed = [check for check in checks if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR]
         if problems := sorted(check.description for check in failed if check.description):
-            raise DataError("\n\n".join([*problems, f"The failing rows are in the schema audit of {work / DATABASE}."]))
+            tests = [self.project.tests[id_] for id_, event in described.items() if event in failed]
+            kind = ContinuityError if any(t["config"]["meta"].get("rests_on_history") for t in tests) else DataError
+            raise kind("\n\n".join([*problems, f"The failing rows are in the schema audit of {work / DATABASE}."]))
         if failed or selected - events.keys():
             raise HomeError(
                 "\n".join(["dbt could not build everything.", *errors, f"Its log is {work / 'dbt/dbt.log'}."])

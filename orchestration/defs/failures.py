@@ -5,15 +5,19 @@ from collections.abc import Callable
 import dagster as dg
 
 from orchestration.defs.names import FEATURES, PROMOTE, PUBLISH, REMODEL
-from orchestration.errors import DataError, HomeError, OutOfDateError, UsageError
+from orchestration.errors import ContinuityError, DataError, HomeError, OutOfDateError, UsageError
 from orchestration.extracts.decisions import attempt_digest
 from orchestration.extracts.source import Source
 from orchestration.home import Home
+from orchestration.home.history import history_digest
 from orchestration.home.record import Record
 from orchestration.home.releases.ancestry import current_release
 
 EVENTS = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.ASSET_CHECK_EVALUATION}
-OURS = {f"{kind.__module__}.{kind.__name__}": kind for kind in (DataError, HomeError, OutOfDateError, UsageError)}
+OURS = {
+    f"{kind.__module__}.{kind.__name__}": kind
+    for kind in (ContinuityError, DataError, HomeError, OutOfDateError, UsageError)
+}
 # These steps look at the extract alone. What a later one rejects may pass once the release or the model has changed.
 SQL_STEPS = {"read_the_files", "build_berka_dbt"}
 
@@ -52,9 +56,10 @@ def record_failure(
 ) -> None:
     """Bad data rejects the extract. Any other failure is only for `berka status`, and the extract is tried again."""
     kinds = {type(error) for error in errors.values()}
-    if DataError in kinds and not job.endswith(FEATURES):
+    if kinds & {ContinuityError, DataError} and not job.endswith(FEATURES):
         compared = None if errors.keys() <= SQL_STEPS else current_release(home)
-        files, attempt = source().fingerprint.files, attempt_digest(source().fingerprint, source().hashes)
+        history = [history_digest(current_release(home))] if ContinuityError in kinds else []
+        files, attempt = source().fingerprint.files, attempt_digest(source().fingerprint, source().hashes, *history)
         Record(home).add("rejected", key, files, attempt, compared.id if compared else "", in_words(errors))
     # Any other job may have a host's steps.
     elif job.endswith((PUBLISH, REMODEL, PROMOTE)) and kinds != {OutOfDateError}:

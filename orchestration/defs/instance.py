@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 import dagster as dg
@@ -90,6 +91,17 @@ def fail_dead_runs(instance: dg.DagsterInstance, home: Home) -> None:
             if not run.is_finished:
                 instance.report_run_failed(run, "Its process is gone: it was killed, or the machine restarted.")
             path.unlink(missing_ok=True)
+
+
+def prune_runs(instance: dg.DagsterInstance, home: Home, before: datetime) -> int:
+    """Removes the runs that had ended by then, with their logs, and returns their number."""
+    records = instance.get_run_records()
+    old = [r.dagster_run.run_id for r in records if r.dagster_run.is_finished and r.update_timestamp < before]
+    for run_id in old:
+        instance.delete_run(run_id)
+        for ending in ("db", "db-wal", "db-shm"):  # Dagster only empties a run's database.
+            (home.dagster / "history/runs" / f"{run_id}.{ending}").unlink(missing_ok=True)
+    return len(old)
 
 
 def has_live_run(home: Home) -> bool:

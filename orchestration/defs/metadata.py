@@ -31,7 +31,7 @@ HIGHLIGHTS: dict[str, Callable[[pd.DataFrame], dict[str, Any]]] = {
 
 def gold_metadata(name: str, table: pd.DataFrame, rows: int | None = None) -> dict[str, Any]:
     highlights = HIGHLIGHTS[name](table) if name in HIGHLIGHTS and len(table) else {}
-    if "model_id" in table and table.model_id.nunique() == 1 and name != "segment_history":
+    if "model_id" in table and table.model_id.nunique() == 1:
         highlights["model_id"] = table.model_id.iloc[0]
     return highlights | table_metadata(table, gold_tables()[name].columns if name in gold_tables() else {}, rows)
 

@@ -5,6 +5,7 @@ FEATURES = "build_features"
 REMODEL = "remodel"
 PROMOTE = "promote"
 ROLLBACK = "rollback"
+PULL = "pull_extract"
 PARTITIONS = "extracts"
 
 # On a run that nobody asked for by name. Its value is the digest of the extract's fingerprint.

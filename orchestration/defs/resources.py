@@ -14,6 +14,7 @@ from orchestration.defs.failures import failures_of_run, in_words, record_failur
 from orchestration.defs.instance import PARTITION_TAG, logs_kept_open, marked_alive
 from orchestration.defs.names import PROMOTE, prefixed
 from orchestration.errors import UsageError
+from orchestration.extracts.extract import parse_date
 from orchestration.extracts.source import Source, source_of_files, source_of_release
 from orchestration.home import Home, work
 from orchestration.home.lock import locked
@@ -29,6 +30,10 @@ class BuildOptions(dg.ConfigurableResource):
     )
     accept_changes: bool = Field(
         default=False, description="Publish this extract although it differs much from what the home knows."
+    )
+    history_from: str = Field(
+        default="",
+        description="YYYY-MM-DD. Observe accounts from this day, and accept the balances that they carry in.",
     )
     scheduler: str = Field(default="", description="A Dask scheduler's address, in place of the one in berka.toml.")
 
@@ -92,7 +97,15 @@ class HomeResource(dg.ConfigurableResource):
         return self._source
 
     def source_now(self) -> Source:
-        return (source_of_release if self.is_promotion else source_of_files)(self.home, self.key)
+        if self.is_promotion:
+            return source_of_release(self.home, self.key)
+        start = self.options.history_from
+        return source_of_files(self.home, self.key, parse_date(start, "start of the history") if start else None)
+
+    @property
+    def options(self) -> BuildOptions:
+        resources = cast(dict, self._run.run_config.get("resources", {}))
+        return BuildOptions(**resources.get("build", {}).get("config", {}))
 
     @property
     def has_switched_since_launch(self) -> bool:

@@ -1,1 +1,1 @@
-"""An extract's tables, the landing area, and fetching the public files."""
+"""An extract's tables, the landing area, and filling it from a database or with the public files."""

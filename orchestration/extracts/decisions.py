@@ -8,19 +8,23 @@ from orchestration.config.settings import Settings
 from orchestration.extracts.extract import Extract
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint, files_digest
+from orchestration.home.history import history_digest
 from orchestration.home.record import Entry, Record
-from orchestration.home.releases.ancestry import NEVER_PUBLISHED, ROLLED_BACK, current_release, states
+from orchestration.home.releases.ancestry import NEVER_PUBLISHED, ROLLED_BACK, current_release, release_by_id, states
 from orchestration.home.releases.release import Release
 
 
-def attempt_digest(fingerprint: Fingerprint, hashes: dict[str, str]) -> str:
-    """A rejection holds until this changes. The files' names count, because renaming one may be the remedy."""
-    return package.digest(fingerprint.digest, hashes)
+def attempt_digest(fingerprint: Fingerprint, hashes: dict[str, str], *history: str) -> str:
+    """A rejection holds until this changes. The files' names count, because renaming one may be the remedy.
+
+    The history's digest counts if the extract did not join it.
+    """
+    return package.digest(fingerprint.digest, hashes, *history)
 
 
 class Decisions:
     def __init__(self, home: Home, settings: Settings) -> None:
-        self.settings, self.record, self.current = settings, Record(home), current_release(home)
+        self.home, self.settings, self.record, self.current = home, settings, Record(home), current_release(home)
         self.states = {release: state for release, state in states(home).items() if state != NEVER_PUBLISHED}
         self.today = Fingerprint.of(home, "", {}, settings)
         self.entries, self.locations = self.record.entries(), self.record.locations()
@@ -30,7 +34,8 @@ class Decisions:
 
     def is_due(self, extract: Extract) -> bool:
         hashes, fingerprint = extract.hashes(self.record, self.settings), self.fingerprint(extract)
-        if fingerprint.is_published_in(self.current) or self._is_rejected(extract, attempt_digest(fingerprint, hashes)):
+        attempts = {attempt_digest(fingerprint, hashes), attempt_digest(fingerprint, hashes, self._history)}
+        if fingerprint.is_published_in(self.current) or self._is_rejected(extract, attempts):
             return False
         files = {fingerprint.files, *self._as_version_0_1_knew_it(extract)}
         made = [release for release in self.states if self._files[release] in files]
@@ -41,6 +46,10 @@ class Decisions:
         if self.current and (published := Fingerprint.of_release(self.current)).files in files:
             return not fingerprint.has_settings_of(published)  # New settings rerun the current extract, and no other.
         return self._is_restored(extract, made)
+
+    @cached_property
+    def _history(self) -> str:
+        return history_digest(self.current)
 
     @cached_property
     def _files(self) -> dict[Release, str | None]:
@@ -61,10 +70,10 @@ class Decisions:
         same_name = [release for release in in_use if _made_from(release)["key"] == extract.key]
         return bool(same_name) and same_name[-1] not in made and any(release in made for release in same_name)
 
-    def _is_rejected(self, extract: Extract, attempt: str) -> bool:
+    def _is_rejected(self, extract: Extract, attempts: set[str]) -> bool:
         return any(
             entry.outcome == "rejected"
-            and entry.attempt == attempt
+            and entry.attempt in attempts
             and (entry.extract == extract.key or self._was_renamed(entry))
             and self._still_applies(entry)
             for entry in self.entries
@@ -77,7 +86,7 @@ class Decisions:
         """Not if it was compared with a release that has been rolled back, or with a model that has been replaced."""
         if not (rejection.release_id and self.current):
             return True
-        then = Release(self.current.path.with_name(rejection.release_id))
+        then = release_by_id(self.home, rejection.release_id)
         is_in_use = self.states.get(then, ROLLED_BACK) != ROLLED_BACK and then.has_manifest
         return is_in_use and then.manifest["model_id"] == self.current.manifest["model_id"]
 

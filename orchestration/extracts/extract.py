@@ -45,10 +45,8 @@ class Extract:
         return {part.name: self._remembered(record, _packed_hash, part.file) for part in parts}
 
     def _remembered(self, record: Record, hash_of: Callable[[File], str], file: File) -> str:
-        # The change time cannot be set back, as copying tools do with the modification time.
-        stat = (file if isinstance(file, Path) else self.path).stat()
-        signature = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
-        return record.memo(f"{hash_of.__name__} {str(file)!a}", signature, lambda: hash_of(file))
+        on_disk = file if isinstance(file, Path) else self.path
+        return record.file_memo(f"{hash_of.__name__} {str(file)!a}", on_disk, lambda: hash_of(file))
 
 
 def _packed_hash(file: File) -> str:
@@ -73,7 +71,7 @@ def register(home: Home, path: Path, as_of: date | None = None, known: dict[str,
     for name, place in known.items():
         if place == path:
             return Extract(name, path, as_of)
-    name = _safe_name(path.name if path.is_dir() else re.sub(r"(?i)\.zip$", "", path.name))
+    name = safe_name(path.name if path.is_dir() else re.sub(r"(?i)\.zip$", "", path.name))
     if name in known and known[name].exists():
         name = f"{name}-{package.digest(path)[:6]}"
     record.remember(name, path)
@@ -85,9 +83,9 @@ def from_key(home: Home, key: str) -> Extract:
     name, _, as_of = key.partition("@")
     landed = home.landing / name
     path = Record(home).locations().get(name, landed if landed.exists() else home.landing / f"{name}.zip")
-    if name != _safe_name(name) or not path.exists():
+    if name != safe_name(name) or not path.exists():
         raise UsageError(f"There is no extract {name!r}: nothing is at {path}.")
-    return Extract(name, path, parse_as_of(as_of) if as_of else None)
+    return Extract(name, path, parse_date(as_of) if as_of else None)
 
 
 def from_argument(home: Home, text: str, as_of: date | None) -> Extract:
@@ -101,13 +99,13 @@ def from_argument(home: Home, text: str, as_of: date | None) -> Extract:
     return Extract(known.name, known.path, as_of or known.as_of)
 
 
-def parse_as_of(text: str) -> date:
+def parse_date(text: str, what: str = "as-of date") -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
-        raise UsageError(f"The as-of date {text!r} is not a date. Write it as YYYY-MM-DD.") from None
+        raise UsageError(f"The {what} {text!r} is not a date. Write it as YYYY-MM-DD.") from None
 
 
-def _safe_name(name: str) -> str:
+def safe_name(name: str) -> str:
     """Fit to be a folder's name and a partition key."""
     return re.sub(r"[^\w.+ -]|^\.|\.(?=\.)", "_", name)[:100] or "extract"

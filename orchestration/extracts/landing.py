@@ -5,10 +5,8 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from orchestration import sql
 from orchestration.config import package
 from orchestration.config.settings import Settings
-from orchestration.config.tables import described_tables
 from orchestration.errors import DataError, UsageError
 from orchestration.extracts.decisions import Decisions
 from orchestration.extracts.extract import Extract, register
@@ -81,24 +79,9 @@ def as_of_date(extract: Extract, record: Record, settings: Settings) -> str:
 
 def _read_last_date(extract: Extract, settings: Settings) -> str:
     """Empty for an extract that cannot be read. Its run will say why."""
-    import pyarrow as pa  # Most scans find nothing new, and are quicker without these.
-    from pyarrow import csv
+    from orchestration.extracts.days import last_transaction_date  # Most scans find nothing new, and never need Arrow.
 
-    from orchestration.extracts.load import read_part
-
-    own = settings.table("trans")
     try:
-        table, parts = described_tables()["trans"], find_files(extract.path, settings).parts["trans"]
-        dates = [batch["date"].unique() for part in parts for batch in read_part(table, part, own)]
+        return str(last_transaction_date(find_files(extract.path, settings).parts["trans"], settings) or "")
     except (DataError, OSError):
         return ""
-    with sql.connect() as db:
-        db.register("dates", pa.table({"date": pa.chunked_array(dates, pa.string())}))
-        db.register("formats", csv.read_csv(package.DBT_PROJECT / "seeds/date_formats.csv"))
-        texts = f"""(
-            select distinct '' as table_name, '' as column_name, {sql.macros().date_key("date")} as written,
-                1 as row_count, ?::varchar as date_order, 'UTC' as timezone
-            from dates
-        )"""
-        query = f"select max(reading) from ({sql.macros().read_dates(texts, 'formats')})"
-        return str(db.execute(query, [own.date_order]).fetchall()[0][0] or "")

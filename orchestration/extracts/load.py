@@ -19,6 +19,7 @@ from orchestration.extracts.extract import from_key
 from orchestration.extracts.find import Found, Part, find_files
 from orchestration.extracts.headers import Columns
 from orchestration.extracts.source import Source
+from orchestration.extracts.stored import attach_history
 from orchestration.home import Home, work
 from orchestration.readers.rows import is_typed, open_rows
 
@@ -38,7 +39,7 @@ class Loaded:
     fills_a_sheet: bool
 
 
-def load_source(home: Home, source: Source) -> list[Loaded]:
+def load_source(home: Home, source: Source, accept_changes: bool) -> list[Loaded]:
     """Into the extract's work folder, which is emptied first."""
     extract = from_key(home, source.key)
     found, folder = find_files(extract.path, source.settings), work.claim(home, source.key)
@@ -46,6 +47,9 @@ def load_source(home: Home, source: Source) -> list[Loaded]:
         raise UsageError(f"{home.path} is the demo's home. Give real data a home of its own.")
     work.clear(folder)
     loaded = load_extract(found, source.settings, extract.as_of, folder)
+    with sql.connect(folder / work.DATABASE) as db:
+        attach_history(db, home, may_be_lost=accept_changes)
+        db.execute("update raw.options set history_from = coalesce(?, history_from)", [source.history_from])
     (folder / work.LOADED).write_text(_loaded_mark(source, folder))
     return loaded
 
@@ -56,7 +60,7 @@ def is_loaded(folder: Path, source: Source) -> bool:
 
 
 def _loaded_mark(source: Source, folder: Path) -> str:
-    return package.digest(source.fingerprint.features_digest, folder)  # Bronze's views hold the folder's path.
+    return package.digest(source.features_version, folder)  # Bronze's views hold the folder's path.
 
 
 def load_extract(found: Found, settings: Settings, as_of: date | None, folder: Path) -> list[Loaded]:
@@ -133,7 +137,9 @@ def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settin
                 table_name varchar, part int, file_name varchar, row_count bigint, fills_a_sheet boolean
             );
             create table raw.own_codes (field varchar, code varchar, meaning varchar);
-            create table raw.options (cut_date date, incomplete_share double, silent_share double, memory_bytes bigint);
+            create table raw.options (
+                cut_date date, history_from date, incomplete_share double, silent_share double, memory_bytes bigint
+            );
         """)
         db.executemany("insert into raw.parts values (?, ?, ?, ?, ?)", [astuple(part) for part in loaded])
         for name in described_tables():
@@ -149,9 +155,10 @@ def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settin
                 db.execute("insert into raw.own_codes values (?, ?, ?)", [field, code, meaning])
         options = [
             as_of,
+            settings.input.history_from,
             settings.checks.incomplete_share,
             settings.checks.silent_share,
             int(settings.resources.memory_limit),
         ]
-        db.execute("insert into raw.options values (?, ?, ?, ?)", options)
+        db.execute("insert into raw.options values (?, ?, ?, ?, ?)", options)
         db.execute("commit")

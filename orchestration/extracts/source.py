@@ -1,14 +1,18 @@
 """What one run is made from: an extract's files, or the features of the current release, and the settings."""
 
 from dataclasses import dataclass, replace
+from datetime import date
 
+from orchestration.config import package
 from orchestration.config.settings import READING, Settings, load_settings, stored_settings
 from orchestration.errors import UsageError
 from orchestration.extracts.extract import from_key
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint
+from orchestration.home.history import History, history_digest
 from orchestration.home.record import Record
-from orchestration.home.releases.ancestry import require_release
+from orchestration.home.releases.ancestry import current_release, require_release
+from orchestration.home.releases.release import Release
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,31 @@ class Source:
     hashes: dict[str, str]
     settings: Settings
     fingerprint: Fingerprint
+    base: str = ""
+    """The digest of the history that the files are added to."""
+    history_from: date | None = None
+    """If it was given for this run alone."""
     is_promotion: bool = False
 
+    @property
+    def features_version(self) -> str:
+        """Of all that the features depend on."""
+        return package.digest(self.fingerprint.features_digest, self.base)
 
-def source_of_files(home: Home, key: str) -> Source:
-    settings = load_settings(home.settings_file)
+    def is_published_in(self, release: Release | None, model_id: str | None = None) -> bool:
+        return self.fingerprint.is_published_in(release, model_id) and _agrees(self.history_from, History.of(release))
+
+
+def source_of_files(home: Home, key: str, history_from: date | None = None) -> Source:
+    settings, release = load_settings(home.settings_file), current_release(home)
     hashes = from_key(home, key).hashes(Record(home), settings)
-    return Source(key, hashes, settings, Fingerprint.of(home, key, hashes, settings))
+    fingerprint, history = Fingerprint.of(home, key, hashes, settings), History.of(release)
+    # Publishing an extract changes the history, but does not outdate what was built from that very extract.
+    if history and history.made_by == fingerprint.files and _agrees(history_from, history):
+        base = history.made_on
+    else:
+        base = package.digest(history_digest(release), history_from)
+    return Source(key, hashes, settings, fingerprint, base, history_from)
 
 
 def source_of_release(home: Home, key: str) -> Source:
@@ -35,3 +57,7 @@ def source_of_release(home: Home, key: str) -> Source:
     settings = load_settings(home.settings_file).model_copy(update={name: getattr(then, name) for name in READING})
     fingerprint = replace(Fingerprint.of(home, key, extract["hashes"], settings), sql=extract.get("sql", ""))
     return Source(key, extract["hashes"], settings, fingerprint, is_promotion=True)
+
+
+def _agrees(history_from: date | None, history: History | None) -> bool:
+    return history_from in (None, history and history.history_from)

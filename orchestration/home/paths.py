@@ -39,6 +39,10 @@ class Home:
         return self.path / "work"
 
     @property
+    def history(self) -> Path:
+        return self.path / "history"
+
+    @property
     def releases(self) -> Path:
         return self.path / "releases"
 

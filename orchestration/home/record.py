@@ -76,6 +76,11 @@ class Record:
         self._write("replace into memos values (?, ?, ?)", subject, signature, value)
         return value
 
+    def file_memo(self, subject: str, file: Path, compute: Callable[[], str]) -> str:
+        """`compute()`, unless it was already computed for this subject and the file has not changed since."""
+        stat = file.stat()  # The change time cannot be set back, as copying tools do with the modification time.
+        return self.memo(subject, f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}", compute)
+
     def _read(self, query: str, *values: str) -> list[tuple]:
         return self._write(query, *values) if os.access(self.path, os.R_OK) else []  # An analyst may not.
 

@@ -24,6 +24,9 @@ class Accounts:
     is_synthetic: bool
     settings: ModelSettings
     user_tables: UserTables = field(default_factory=UserTables)
+    history_from: date | None = None
+    corrected_from: date | None = None
+    """The first day of the extract, if that corrects a past month."""
 
     @cached_property
     def unsegmented_reasons(self) -> pd.Series:

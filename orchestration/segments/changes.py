@@ -13,15 +13,11 @@ from orchestration.segments.tables import names_of
 DATE = pd.ArrowDtype(pa.date32())
 
 
-def extend_history(history: pd.DataFrame | None, segments: pd.DataFrame, as_of: date) -> pd.DataFrame:
-    """A corrected extract replaces its date."""
+def dated_segments(segments: pd.DataFrame, as_of: date) -> pd.DataFrame:
+    """The rows that this extract adds to `segment_history`."""
     today = segments[["account_id", "segment_id", "segment_name", "model_id"]].copy()
     today.insert(1, "as_of_date", pd.array(pa.repeat(as_of, len(today)), dtype=DATE))
-    if history is None:
-        return today
-    return pd.concat(
-        [history[history.as_of_date < as_of], today, history[history.as_of_date > as_of]], ignore_index=True
-    )
+    return today
 
 
 def earlier_date(dates: list[date], as_of: date, model_changed: bool) -> date | None:

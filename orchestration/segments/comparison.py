@@ -30,6 +30,16 @@ CORRECTED = 0.01
 MAX_SHARE = 0.7
 # Over the usual attrition, this share of the active accounts may fall silent.
 FALLING_SILENT = 0.15
+# Each account's transactions up to a date, including those that were reversed only after it.
+KNOWN_THEN = """
+select account_id, count(*) as n
+from (
+    select account_id from silver.transactions where transaction_date <= $1
+    union all
+    select account_id from silver.reversals where cancelled_date <= $1 and reversal_date > $1
+)
+group by account_id
+"""
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,8 @@ def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> C
     if release.as_of <= accounts.as_of:  # A later release does not know what an account had earlier.
         then, now = then.align(now, join="inner", axis=0)
         histories = [_history(then, release.as_of, work, settings.checks.incomplete_share)]
-        differences += [*histories, *_services(then, release.as_of, now, accounts.as_of)]
+        is_open = now.closed_date.isna()
+        differences += [*histories, *_services(then[is_open], release.as_of, now[is_open], accounts.as_of)]
         if (
             Fingerprint.of_release(release).reading_settings == settings.reading_digest
         ):  # Else codes may mean otherwise.
@@ -106,7 +117,7 @@ def _lower_totals(current: Release, accounts: Accounts) -> list[str]:
 def _nearest_release(home: Home, as_of: date) -> Release | None:
     """The newest that is not later than the extract, or else the earliest."""
     nearest = None
-    for release in ancestry(home):
+    for release in (each for each in ancestry(home) if not each.is_pruned):
         if nearest is None or (release.has_manifest and release.as_of < nearest.as_of):
             nearest = release
         if nearest.as_of <= as_of:
@@ -127,14 +138,14 @@ def _accounts(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: 
     yield _difference("account", "accounts have another opening date", then.opened_date != now.opened_date)
     aged = (now.age - then.age - months / 12).abs() > 1.1
     is_other = _differs(then.client_id, now.client_id) | _differs(then.gender, now.gender) | aged.fillna(False)
+    is_other &= now.closed_date.isna()
     yield _difference("client and disp", "accounts have another owner, or none", is_other, 0.005, abs(months))
     yield _difference("district", "accounts have lost their district", then.district.notna() & now.district.isna())
 
 
 def _history(then: pd.DataFrame, then_date: date, work: Path, incomplete_share: float) -> Difference:
     with sql.connect(work / DATABASE, read_only=True) as db:
-        query = "select account_id, count(*) as n from silver.transactions where transaction_date <= ? group by all"
-        counts = db.execute(query, [then_date]).df().set_index("account_id").n
+        counts = db.execute(KNOWN_THEN, [then_date]).df().set_index("account_id").n
     has_fewer = then.transaction_count > counts.reindex(then.index, fill_value=0)
     what = f"accounts have fewer transactions up to {then_date} than before"
     return Difference("trans", what, has_fewer, len(then), incomplete_share * len(then))

@@ -15,6 +15,7 @@ from orchestration.extracts.extract import from_key
 from orchestration.extracts.find import find_files
 from orchestration.extracts.source import Source
 from orchestration.home import Home
+from orchestration.home.history import History
 from orchestration.home.releases.ancestry import current_release
 from orchestration.home.releases.frames import read_arrow, to_frame
 from orchestration.home.releases.models import NamedModel, first_unused_id, load_model
@@ -48,7 +49,7 @@ class Baseline:
 def baseline_version(home: Home, source: Source) -> str:
     """Changes whenever the modelling would have to start again."""
     release = current_release(home)
-    return package.digest(source.fingerprint.digest, release and release.path)
+    return package.digest(source.fingerprint.digest, source.base, release and release.path)
 
 
 def read_baseline(home: Home, source: Source, refit: bool) -> Baseline:
@@ -58,13 +59,15 @@ def read_baseline(home: Home, source: Source, refit: bool) -> Baseline:
 
 def accounts_from_work(home: Home, source: Source, user_gold: Mapping[str, GoldTable]) -> Accounts:
     work, settings = home.work / source.key, source.settings.model
-    features, context, as_of = (to_frame(read_gold(work, name)) for name in (FEATURE_TABLE, CONTEXT_TABLE, "as_of"))
+    features, context = (to_frame(read_gold(work, name)) for name in (FEATURE_TABLE, CONTEXT_TABLE))
+    (dates,) = read_gold(work, "as_of").to_pylist()
     features = features.set_index("account_id")
     if undescribed := [name for name in features if name not in catalogue()]:
         raise UsageError(f"Describe the feature {undescribed[0]} in dbt_project/models/gold/gold.yml.")
     own = UserTables({name: read_gold(work, name) for name in user_gold}, dict(user_gold))
     is_synthetic = find_files(from_key(home, source.key).path, source.settings).is_synthetic
-    return Accounts(own.join(features, settings.features), context, as_of.as_of_date[0], is_synthetic, settings, own)
+    features, span = own.join(features, settings.features), (dates["history_from"], dates["corrected_from"])
+    return Accounts(features, context, dates["as_of_date"], is_synthetic, settings, own, *span)
 
 
 def accounts_from_release(release: Release, source: Source) -> Accounts:
@@ -74,7 +77,9 @@ def accounts_from_release(release: Release, source: Source) -> Accounts:
     described = release.user_tables
     own = UserTables({name: read_arrow(release.file(f"{name}.parquet")) for name in described}, described)
     features = own.join(features, settings.features)
-    return Accounts(features, release.table(CONTEXT_TABLE), release.as_of, release.is_synthetic, settings, own)
+    context, history = release.table(CONTEXT_TABLE), History.of(release)
+    history_from = history.history_from if history else None
+    return Accounts(features, context, release.as_of, release.is_synthetic, settings, own, history_from)
 
 
 def feature_drift(accounts: Accounts, baseline: Baseline) -> pd.DataFrame:

@@ -8,16 +8,21 @@ import pandas as pd
 import pyarrow as pa
 
 from orchestration.config.features import catalogue
+from orchestration.config.settings import OPERATING
 from orchestration.home import Home
+from orchestration.home.history import MANIFEST_KEY, History, staging
 from orchestration.home.releases.frames import read_arrow, to_arrow
 from orchestration.home.releases.models import NamedModel
 from orchestration.home.releases.release import Release
+from orchestration.home.releases.segment_history import SEGMENT_HISTORY, history_files
+from orchestration.home.releases.switch import flush
 from orchestration.home.releases.write import write_release
 from orchestration.segments import changes
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import Candidate
 from orchestration.segments.comparison import totals
 from orchestration.segments.inputs import CONTEXT_TABLE, FEATURE_TABLE, Baseline
+from orchestration.warehouse.history import export_history
 
 
 def release_info(
@@ -33,6 +38,7 @@ def release_info(
     row = {
         "extract": baseline.source.key,
         "as_of_date": accounts.as_of,
+        "history_from": accounts.history_from,
         "is_synthetic": _is_synthetic(accounts, baseline),
         "accounts": len(accounts.features),
         "segmented_accounts": len(published),
@@ -45,7 +51,7 @@ def release_info(
         "promotion_advised": advised,
         "promotion_advice": advice,
     }
-    return pd.DataFrame([row])
+    return pd.DataFrame([row]).astype({"history_from": changes.DATE})
 
 
 def write_next_release(
@@ -59,19 +65,41 @@ def write_next_release(
     """It is not yet the current one."""
     source, previous = baseline.source, baseline.release
     if previous and baseline.is_newer_than(accounts):
-        written, files, manifest = _with_longer_history(previous, tables["segment_history"])
+        written, files, manifest = _copy_of(previous)
     else:
         frames = {FEATURE_TABLE: accounts.features.reset_index(), CONTEXT_TABLE: accounts.context, **tables}
+        del frames[SEGMENT_HISTORY]
         written = {name: to_arrow(frame) for name, frame in frames.items()} | accounts.user_tables.tables
         manifest = _manifest(accounts, baseline, named)
-    made = {"identity": source.fingerprint.digest, "model_id": named.model.model_id, "totals": totals(accounts)}
     manifest |= {
         "previous": previous.id if previous else None,
-        "history": (previous.manifest["history"] if previous else {}) | {str(accounts.as_of): made},
+        "history": _published_dates(accounts, baseline, named),
         "made_from": {"key": source.key, "hashes": source.hashes},
         "accepted_changes": baseline.accepted_changes,
     }
-    return write_release(home, written, files, manifest)
+    all_files = {**files, **history_files(previous, tables[SEGMENT_HISTORY], accounts.as_of)}
+    with staging(home) as folder:
+        history = History.of(previous)
+        if not (source.is_promotion or baseline.is_newer_than(accounts)):
+            history = export_history(home.work / source.key, folder, history.parts if history else {}, source)
+        manifest[MANIFEST_KEY] = history and history.model_dump(mode="json")
+        release = write_release(home, written, all_files, manifest)
+        # Only now, so that every file of the history is named by some release.
+        for file in folder.glob("*.parquet"):
+            flush(file.replace(home.history / file.name))
+        flush(home.history)
+    return release
+
+
+def _published_dates(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict[str, dict]:
+    """For each date of `segment_history`, what it was made from."""
+    dates = dict(baseline.release.manifest["history"]) if baseline.release else {}
+    if accounts.corrected_from:  # The home no longer has those extracts as they were.
+        dates |= {day: made | {"identity": ""} for day, made in dates.items() if day >= str(accounts.corrected_from)}
+    identity = baseline.source.fingerprint.digest
+    return dates | {
+        str(accounts.as_of): {"identity": identity, "model_id": named.model.model_id, "totals": totals(accounts)}
+    }
 
 
 def _is_synthetic(accounts: Accounts, baseline: Baseline) -> bool:
@@ -91,7 +119,7 @@ def _manifest(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict
             "sql": source.fingerprint.sql,
             "code": source.fingerprint.code,
         },
-        "settings": source.settings.model_dump(mode="json", by_alias=True, exclude={"automation", "resources"}),
+        "settings": source.settings.model_dump(mode="json", by_alias=True, exclude=OPERATING),
         "model_id": named.model.model_id,
         "model_definition": named.definition,
         "segment_ids": named.model.segment_ids.tolist(),
@@ -100,9 +128,9 @@ def _manifest(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict
     }
 
 
-def _with_longer_history(release: Release, history: pd.DataFrame) -> tuple[dict[str, pa.Table], dict, dict]:
-    """An older extract changes nothing else."""
-    tables = {name: read_arrow(release.file(f"{name}.parquet")) for name in release.table_names}
+def _copy_of(release: Release) -> tuple[dict[str, pa.Table], dict, dict]:
+    """An older extract changes nothing but `segment_history`."""
+    names = [name for name in release.table_names if name != SEGMENT_HISTORY]
+    tables = {name: read_arrow(release.file(f"{name}.parquet")) for name in names}
     kept = [name for name in release.manifest["checksums"] if name.startswith("models/") or name == "report.html"]
-    files = {name: release.file(name).read_bytes() for name in kept}
-    return tables | {"segment_history": to_arrow(history)}, files, dict(release.manifest)
+    return tables, {name: release.file(name).read_bytes() for name in kept}, dict(release.manifest)

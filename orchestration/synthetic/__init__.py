@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from copy import deepcopy
 from datetime import date
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from pyarrow import csv
 from orchestration.config.tables import SYNTHETIC_MARKER
 from orchestration.errors import UsageError
 from orchestration.synthetic.ledger import Ledger
-from orchestration.synthetic.population import MONTHS, Calendar, populate
+from orchestration.synthetic.population import Calendar, populate, with_closures
 from orchestration.synthetic.side_tables import side_tables
 
 LAYOUT = csv.WriteOptions(delimiter=";", eol="\r\n", batch_size=50_000)
@@ -23,10 +24,12 @@ def generate(
     seed: int,
     start_year: int = 1993,
     until: date | None = None,
+    months: int = 0,
     on_month: Callable[[str], object] = lambda _: None,
 ) -> int:
     """Write six years of a bank, or its snapshot on `until`, and return the number of transactions.
 
+    With `months`, the last ones are each an extract of their own, and all are folders named after their last month.
     Only one month's transactions are in memory at a time. The files appear when all are whole.
     """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -34,28 +37,45 @@ def generate(
     calendar = Calendar(start_year, until)
     if calendar.end > np.datetime64(date.today()) or calendar.end < calendar.first_day(1):
         raise UsageError(f"The extract would end on {calendar.end}, which is in the future or in its first month.")
+    if months >= calendar.months:
+        raise UsageError(f"The bank has {calendar.months} months, of which the whole extract needs at least one.")
     folder.resolve().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".berka-", dir=folder.resolve().parent) as partial:
-        count = _write_bank(Path(partial), accounts, seed, calendar, on_month)
+        count = _write_bank(Path(partial), accounts, seed, calendar, months, on_month)
         folder.mkdir(exist_ok=True)
         for file in sorted(Path(partial).iterdir()):
             file.rename(folder / file.name)
     return count
 
 
-def _write_bank(partial: Path, accounts: int, seed: int, calendar: Calendar, on_month: Callable[[str], object]) -> int:
+def _write_bank(
+    partial: Path, accounts: int, seed: int, calendar: Calendar, months: int, on_month: Callable[[str], object]
+) -> int:
     rng = np.random.default_rng(seed)
     population = populate(accounts, calendar, rng)
-    for name, table in side_tables(population, calendar, rng).items():
-        csv.write_csv(table, partial / f"{name}.asc", LAYOUT)
-    ledger = Ledger(population, calendar, rng)
-    first = ledger.month(0)
-    with csv.CSVWriter(partial / "trans.asc", first.schema, write_options=LAYOUT) as writer:
-        writer.write_table(first)
-        for month in range(1, MONTHS):
-            on_month(f"Simulating month {month + 1} of {MONTHS}")
-            writer.write_table(ledger.month(month))
-    (partial / SYNTHETIC_MARKER).write_text(
-        f"Synthetic data from `berka generate`: {accounts} accounts, seed {seed}.\n"
-    )
+    if months:
+        population = with_closures(population, np.random.default_rng([seed, 1]))
+    # Every extract draws the same values for its other tables, and the ledger's draws come after those.
+    side_rng, ledger, first = deepcopy(rng), Ledger(population, calendar, rng), 0
+    side_tables(population, calendar, rng, first)
+    for end in range(calendar.months - months, calendar.months + 1):
+        then = Calendar(calendar.start_year, min(calendar.end, calendar.first_day(end) - 1).item())
+        folder = partial / f"{then.until:%Y-%m}" if months else partial
+        folder.mkdir(exist_ok=True)
+        for name, table in side_tables(population, then, deepcopy(side_rng), first).items():
+            csv.write_csv(table, folder / f"{name}.asc", LAYOUT)
+        _write_transactions(folder / "trans.asc", ledger, range(first, end), on_month)
+        (folder / SYNTHETIC_MARKER).write_text(
+            f"Synthetic data from `berka generate`: {accounts} accounts, seed {seed}.\n"
+        )
+        first = end
     return ledger.count
+
+
+def _write_transactions(path: Path, ledger: Ledger, months: range, on_month: Callable[[str], object]) -> None:
+    first = ledger.month(months[0])
+    with csv.CSVWriter(path, first.schema, write_options=LAYOUT) as writer:
+        writer.write_table(first)
+        for month in months[1:]:
+            on_month(f"Simulating month {month + 1} of {ledger.calendar.months}")
+            writer.write_table(ledger.month(month))

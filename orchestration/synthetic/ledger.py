@@ -57,6 +57,9 @@ class Ledger:
         self._book("penalty", active & (self.balance < 0), last_day, -self.balance // 100)
         self._book("interest", active & (self.balance > 0), last_day, self.balance // 280)
         self._book("fee", active & (age > 3), last_day, FEE)
+        closes = p.get("closed_month") == np.full(len(age), month)
+        self._book("cash", closes & (self.balance > 0), last_day, self.balance)
+        self._book("deposit", closes & (self.balance < 0), last_day, -self.balance)
         return self._table(month)
 
     def _receive(self, active: np.ndarray) -> None:

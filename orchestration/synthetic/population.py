@@ -50,6 +50,10 @@ class Calendar:
         last = self.first_day(MONTHS) - 1
         return np.minimum(last, np.datetime64(self.until)) if self.until else last
 
+    @property
+    def months(self) -> int:
+        return int((self.end.astype("datetime64[M]") - np.datetime64(f"{self.start_year}-01")).astype(int)) + 1
+
 
 def populate(count: int, calendar: Calendar, rng: np.random.Generator) -> pd.DataFrame:
     """One row per account. Money is in tenths of a unit, so that sums are exact."""
@@ -80,6 +84,17 @@ def populate(count: int, calendar: Calendar, rng: np.random.Generator) -> pd.Dat
     for order, (_, share) in ORDERS.items():
         people[f"{order}_amount"] = (people.income * share * rng.uniform(0.5, 1.4, count)).astype(int) // 10 * 10
     return people
+
+
+def with_closures(people: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """About 3% of the accounts close each year, on a month's last day. One with a loan stays."""
+    month = people.opened_month + 5 + rng.geometric(0.003, len(people))
+    closed = month.where(~people.loan & (month <= people.last_month), MONTHS)
+    return people.assign(
+        closed_month=closed,
+        last_month=np.minimum(people.last_month, closed),
+        card=people.card & (people.card_month < closed),
+    )
 
 
 def as_yymmdd(days: np.ndarray) -> pa.Array:

@@ -3,18 +3,26 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from orchestration.synthetic.population import BANKS, DISTRICTS, ORDERS, Calendar, as_money, as_yymmdd
+from orchestration.synthetic.population import BANKS, DISTRICTS, MONTHS, ORDERS, Calendar, as_money, as_yymmdd
 
 
-def side_tables(people: pd.DataFrame, calendar: Calendar, rng: np.random.Generator) -> dict[str, pa.Table]:
-    """Values are drawn for everyone and then cut, so an earlier snapshot of the same seed agrees with a later one."""
+def side_tables(
+    people: pd.DataFrame, calendar: Calendar, rng: np.random.Generator, first_month: int
+) -> dict[str, pa.Table]:
+    """Values are drawn for everyone and then cut, so an earlier snapshot of the same seed agrees with a later one.
+
+    An account that was closed before `first_month` is left out.
+    """
     count, ids = len(people), people.account_id.to_numpy()
     opened, granted, issued = (
         calendar.first_day(people[month].to_numpy()) + people.opened_day.to_numpy()
         for month in ("opened_month", "loan_month", "card_month")
     )
-    is_open, has_loan = opened <= calendar.end, people.loan.to_numpy() & (granted <= calendar.end)
+    closed_month = np.asarray(people.get("closed_month", np.full(count, MONTHS)))
+    is_open = (opened <= calendar.end) & (closed_month >= first_month)
+    has_loan = people.loan.to_numpy() & (granted <= calendar.end)
     running = calendar.first_day((people.loan_month + people.loan_duration).to_numpy()) > calendar.end
     frequencies = ["POPLATEK MESICNE", "POPLATEK TYDNE", "POPLATEK PO OBRATU"]
     account = {
@@ -23,6 +31,9 @@ def side_tables(people: pd.DataFrame, calendar: Calendar, rng: np.random.Generat
         "frequency": rng.choice(frequencies, count, p=[0.93, 0.05, 0.02]),
         "date": as_yymmdd(opened),
     }
+    if "closed_month" in people:
+        closed = calendar.first_day(closed_month + 1) - 1
+        account["closed_date"] = pc.if_else(closed <= calendar.end, as_yymmdd(closed), None)
     card = {
         "card_id": ids,
         "disp_id": ids,
@@ -40,7 +51,7 @@ def side_tables(people: pd.DataFrame, calendar: Calendar, rng: np.random.Generat
     }
     return {
         "account": pa.table(account).filter(is_open),
-        "card": pa.table(card).filter(people.card.to_numpy() & (issued <= calendar.end)),
+        "card": pa.table(card).filter(people.card.to_numpy() & is_open & (issued <= calendar.end)),
         "loan": pa.table(loan).filter(has_loan),
         "order": _orders(people.assign(loan=has_loan)[is_open]),
         "district": _districts(rng),

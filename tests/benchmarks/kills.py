@@ -1,4 +1,4 @@
-"""Kills a run at 32 moments, a quarter of them while it publishes, and checks the home after each.
+"""Kills a period extract's run at 32 moments, a quarter of them while it publishes, and checks the home after each.
 
 python -m tests.benchmarks.kills
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.kills import assert_whole, kill_when
-from tests.support import berka_process, current, new_home, query
+from tests.support import berka_process, current, new_home, query, releases
 
 
 def after(seconds, sign):
@@ -26,14 +26,18 @@ def after(seconds, sign):
     return condition
 
 
+def stored_files(home):
+    return {file.name for file in home.glob("history/*.parquet")}
+
+
 def main(folder):
-    extract, first, home = folder / "bank", new_home(folder / "first"), folder / "home"
-    berka_process("generate", extract, "--accounts", 300).ok()
-    berka_process("run", extract, "--as-of", "1997-12-31", home=first).ok()
+    extract, first, home = folder / "bank/1998-12", new_home(folder / "first"), folder / "home"
+    berka_process("generate", folder / "bank", "--accounts", 300, "--months", 1).ok()
+    berka_process("run", folder / "bank/1998-11", home=first).ok()
     start = time.monotonic()
     berka_process("run", extract, home=shutil.copytree(first, home, symlinks=True)).ok()
     moments = [(seconds, "") for seconds in np.linspace(0.2, time.monotonic() - start - 1, 24)]
-    moments += [(seconds, "releases/.staging") for seconds in np.linspace(0, 0.7, 8)]
+    moments += [(seconds, "history/.berka-staging") for seconds in np.linspace(0, 1, 8)]
     expected = query(home, "from customer_segments")
     for seconds, sign in moments:
         shutil.rmtree(home)
@@ -41,6 +45,7 @@ def main(folder):
         kill_when(after(seconds, home / sign), "run", extract, "--home", home)
         assert_whole(home)
         left = current(home)
+        assert len(releases(home)) > 1 or stored_files(home) == stored_files(first)
         berka_process("run", extract, home=home).ok()
         assert_whole(home)
         assert query(home, "from customer_segments").equals(expected)

@@ -17,12 +17,13 @@ DAMAGE = [
     ("account", [4], "district_id", "999", "accounts_refer_to_districts", "is not in"),
     ("account", [5], "account_id", "5", "accounts_have_unique_keys", "is the key of more"),
     ("account", [8], "date", "991231", "accounts_end_with_transactions", "seems to end too soon"),
+    ("account", [9], "closed_date", "920101", "accounts_close_after_opening", "is before the account was opened"),
     ("trans", [10], "amount", "12x", "transactions_are_readable", "is not a number"),
     ("trans", [11], "balance", "NULL", "transactions_are_readable", "is missing"),
     ("trans", [12], "trans_id", "1.6", "transactions_are_readable", "is not a whole number"),
     ("trans", [13], "k_symbol", "it's {{ new }}", "transactions_are_readable", "is an unknown code"),
     ("trans", [14], "account", COUNTERPARTY, "transactions_are_readable", "has lost digits"),
-    ("trans", [15], "amount", "-5.00", "transactions_are_not_negative", "is negative"),
+    ("trans", [15], "amount", "-5.00", "transactions_have_clear_signs", "is negative"),
     ("trans", [16], "trans_id", "1", "transactions_have_unique_keys", "is the key of more"),
     ("trans", [17], "account_id", "9999", "transactions_refer_to_accounts", "is not in"),
     ("trans", [18], "date", "920101", "transactions_follow_opening", "before its account was opened"),
@@ -92,7 +93,7 @@ def test_the_message_quotes_values_as_text_counts_rows_and_shows_the_lines_for_a
 
 def test_the_failing_rows_stay_queryable(damaged):
     with duckdb.connect(damaged / "work/bad/work.duckdb", read_only=True) as db:
-        rows = db.sql("select amount from audit.transactions_are_not_negative join bronze.trans using (source_row)")
+        rows = db.sql("select amount from audit.transactions_have_clear_signs join bronze.trans using (source_row)")
         assert rows.fetchall() == [("-5.00",)]
 
 
@@ -187,6 +188,7 @@ def test_a_few_incomplete_accounts_are_listed_in_a_warning_and_rounded_amounts_a
 def test_a_newer_extract_that_has_lost_earlier_history_stops_although_it_adds_up(tables, home, tmp_path):
     trans = tables["trans"]
     recent = trans[trans.date >= "960101"].copy()
+    recent = pd.concat([recent, trans[trans.account_id == trans.account_id[0]]]).drop_duplicates().sort_index()
     first = recent.drop_duplicates("account_id").query("not balance.str.startswith('-')").index
     recent.loc[first, "type"], recent.loc[first, "amount"] = "PRIJEM", recent.balance[first]
     tables["trans"], before = recent, current(home)

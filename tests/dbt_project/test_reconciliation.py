@@ -21,7 +21,7 @@ def spoil(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def wrap(model, faulty):
-        (file,) = copy.glob(f"models/*/{model}.sql")
+        (file,) = copy.glob(f"models/**/{model}.sql")
         file.write_text(f"with good as ({file.read_text()}) {faulty}")
 
     return wrap
@@ -37,7 +37,7 @@ def test_rows_lost_between_file_and_bronze(extract, empty_home, monkeypatch):
 
 def test_rows_lost_between_bronze_and_silver(extract, empty_home, spoil):
     for model in SILVER:
-        spoil(model, "from good where source_row != 2")
+        spoil("entries" if model == "transactions" else model, "from good where source_row != 2")
     assert "299 rows reached silver, but bronze has 300" in berka("run", extract, home=empty_home).failed()
     assert failed_checks(empty_home) >= {f"{model}.{model}_have_every_row" for model in SILVER}
     assert current(empty_home) is None

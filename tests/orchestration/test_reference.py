@@ -12,6 +12,7 @@ import pytest
 from ml.assess import assess
 from ml.settings import FitSettings
 from orchestration.config.features import MODEL_FEATURES
+from tests.feeds import COMPARED, land, period
 from tests.support import (
     assert_same_features,
     berka,
@@ -161,3 +162,25 @@ def test_money_times_100_is_blocked_by_drift_alone_and_a_refit_publishes_it(real
     assert len(releases(home)) == 1
     berka_process("run", folder, "--refit", home=home).ok()
     assert len(releases(home)) == 2
+
+
+@pytest.mark.slow
+def test_month_by_month_gives_the_results_of_the_whole_extract_cut_at_that_date(three_years, data, tmp_path):
+    """In four periods; `python -m tests.benchmarks.months` checks all 24 months."""
+    home, tables = tmp_path / "home", read_extract(data / "sample")
+    spans = [
+        ("000000", "961231"),
+        ("961220", "970131"),
+        ("970201", "971130"),
+        ("971130", "971231"),
+        ("971201", "981231"),
+    ]
+    for first, last in spans:
+        land(home, last, period(tables, first, last), synthetic=False)
+    berka_process("run", home=home).ok()
+    for whole in (three_years / "releases").glob("0*"):
+        (fed,) = (home / "releases").glob(f"*{whole.name[4:]}")
+        for table in COMPARED:
+            pd.testing.assert_frame_equal(
+                *(pd.read_parquet(r / f"{table}.parquet") for r in (fed, whole)), check_exact=True
+            )

@@ -23,3 +23,18 @@ sources:
         description: One row, with the date to cut at and the thresholds of the checks.
       - name: own_codes
         description: One row per code that berka.toml adds.
+
+  # What the current release rests on. Only `summary` exists in a home that has no history yet.
+  - name: history
+    schema: history
+    tables:
+      - {name: summary, description: "One row, with the days that the history covers and the types of its ids."}
+      - {name: ledger, description: One row per entry.}
+      - {name: opening_balances, description: One row per account whose balance before the first entry is known.}
+      - {name: accounts, description: One row per account.}
+      - {name: clients, description: One row per client.}
+      - {name: dispositions, description: One row per right of a client to use an account.}
+      - {name: cards, description: One row per payment card.}
+      - {name: loans, description: One row per loan.}
+      - {name: standing_orders, description: One row per standing order.}
+      - {name: districts, description: One row per district.}

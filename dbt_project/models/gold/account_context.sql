@@ -42,6 +42,7 @@ select
     districts.region,
     latest_loans.loan_status,
     accounts.opened_date,
+    if(accounts.closed_date <= as_of.as_of_date, accounts.closed_date, null) as closed_date,
     activity.last_transaction_date,
     coalesce(activity.last_transaction_date, accounts.opened_date) <= as_of.as_of_date - interval 6 month
         as is_dormant

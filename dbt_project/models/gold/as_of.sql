@@ -1,10 +1,8 @@
-with latest as (
-    select max(transaction_date) as last_transaction_date
-    from {{ ref('transactions') }}
-)
-
 select
-    coalesce(run.cut_date, latest.last_transaction_date) as as_of_date,
-    coalesce(run.cut_date < latest.last_transaction_date, false) as is_cut
-from latest
-cross join {{ source('run', 'options') }} as run
+    as_of_date,
+    is_cut,
+    history_from,
+    if(is_correction, first_date, null) as corrected_from
+from {{ ref('coverage') }}
+-- So that it waits for the checks of the transactions.
+-- depends_on: {{ ref('transactions') }}

@@ -1,12 +1,14 @@
 with as_of as (
-    select as_of_date from {{ ref('as_of') }}
+    select * from {{ ref('as_of') }}
 ),
 
 accounts as (
     select
         accounts.account_id,
-        date_diff('month', accounts.opened_date, as_of.as_of_date) + 1 as observed_months,
-        (as_of.as_of_date - accounts.opened_date) / 30.4375::double as account_tenure_months
+        least(as_of.as_of_date, accounts.closed_date) as last_day,
+        greatest(date_diff('month', greatest(accounts.opened_date, as_of.history_from), last_day) + 1, 1)
+            as observed_months,
+        (last_day - accounts.opened_date) / 30.4375::double as account_tenure_months
     from {{ ref('accounts') }} as accounts
     inner join as_of on accounts.opened_date <= as_of.as_of_date
 ),
@@ -63,9 +65,7 @@ balances as (
         sum(balance::decimal(38, 4) * balance) as total_of_squares,
         min(balance) as minimum_balance,
         max(balance) as maximum_balance,
-        -- The latest date, then the highest id. One number sorts much faster than a pair.
-        arg_max(balance, (transaction_date - date '1000-01-01')::hugeint * 10000000000000000000 + transaction_id)
-            as latest_balance
+        arg_max(balance, (transaction_date, {{ id_order('transaction_id') }})) as latest_balance
     from transactions
     group by account_id
 ),

@@ -9,14 +9,16 @@ models:
         description: The account.
         data_tests: [unique, not_null]
       - name: observed_months
-        description: Calendar months from the opening to the as-of date, counting both ends.
+        description: >-
+          Calendar months from the opening, or the start of the history if that is later, to the as-of date or the
+          closing, counting both ends.
         config:
           meta:
             label: months observed
             unit: months
             note: &tenure "Says how old the account is, not how it is used."
       - name: account_tenure_months
-        description: Days from the opening to the as-of date, divided by 30.4375.
+        description: Days from the opening to the as-of date or the closing, divided by 30.4375.
         config: {meta: {label: tenure, unit: months, note: *tenure}}
       - name: transaction_count
         description: Number of transactions.
@@ -192,8 +194,11 @@ models:
           Of the latest loan: repaid, ended_unpaid, running or running_in_debt; unknown if the extract was cut at an
           earlier date; NULL without a loan.
       - {name: opened_date, description: When the account was opened.}
+      - {name: closed_date, description: When it was closed; NULL if it is open on the as-of date.}
       - {name: last_transaction_date, description: Its last transaction up to the as-of date.}
       - {name: is_dormant, description: "It has had no transaction for 6 months."}
 
   - name: as_of
-    description: One row, with the date at which accounts, transactions, cards and loans are cut. Not published.
+    description: >-
+      One row, with the date at which accounts, transactions, cards and loans are cut, and the date from which
+      transactions count, if there is one. Not published.

@@ -2,6 +2,7 @@
 unit_tests:
   - name: shares_count_only_transactions_that_have_an_operation
     model: customer_behavior_features
+    overrides: {macros: {tables_with_text_ids: []}}
     given:
       - &as_of {input: "ref('as_of')", rows: [{as_of_date: 1998-03-01}]}
       - {input: "ref('accounts')", rows: [{account_id: 1, opened_date: 1998-01-01}]}
@@ -31,6 +32,7 @@ unit_tests:
 
   - name: a_salary_is_large_steady_and_from_one_sender_in_three_months
     model: customer_behavior_features
+    overrides: {macros: {tables_with_text_ids: []}}
     given:
       - *as_of
       - *no_cards
@@ -70,6 +72,7 @@ unit_tests:
 
   - name: months_are_calendar_months_with_both_ends_counted_and_nothing_after_the_cut
     model: customer_behavior_features
+    overrides: {macros: {tables_with_text_ids: []}}
     given:
       - *as_of
       - *no_cards

@@ -35,14 +35,18 @@ births as (
     from typed
     cross join centuries
     left join first_accounts on typed.client_id = first_accounts.client_id
+),
+
+from_file as (
+    select
+        client_id,
+        coalesce(gender, struct_extract(birth_number, 'gender')) as gender,
+        -- Nobody opens an account before they are born: a year of two digits then lies in the century before.
+        if(not has_century and born > opened_date, (born - interval 100 year)::date, born) as birth_date,
+        district_id,
+        source_row,
+        unreadable_columns
+    from births
 )
 
-select
-    client_id,
-    coalesce(gender, struct_extract(birth_number, 'gender')) as gender,
-    -- Nobody opens an account before they are born: a year of two digits then lies in the century before.
-    if(not has_century and born > opened_date, (born - interval 100 year)::date, born) as birth_date,
-    district_id,
-    source_row,
-    unreadable_columns
-from births
+{{ with_stored_rows('clients', 'client_id', link='client_id', through='dispositions') }}

@@ -1,4 +1,5 @@
 # Every table also has `source_row`, its row in the file, and `unreadable_columns`, which is NULL in a good extract.
+# A row from the home's history has no `source_row`.
 # In a test's arguments, `table` and `header` are the names that the user's file has, for the message.
 models:
   - name: accounts
@@ -17,7 +18,9 @@ models:
           arguments: {column_name: opened_date, table: account, header: date}
 
   - name: transactions
-    description: One row per transaction. The amount has no sign, and the balance is the one after it.
+    description: >-
+      One row per transaction of the home's history and the extract, without opening rows, reversals and the entries
+      that they cancel. The amount has no sign, and the balance is the one after it.
     data_tests:
       - has_every_row_of: {name: transactions_have_every_row, arguments: {table: trans}}
       - is_readable: {name: transactions_are_readable, arguments: {table: trans}}
@@ -26,8 +29,12 @@ models:
           arguments: {column_name: transaction_id, table: trans, header: trans_id}
       - refers_to:
           name: transactions_refer_to_accounts
-          arguments: {column_name: account_id, table: trans, parent: "ref('accounts')", parent_table: account}
-      - is_not_negative: {name: transactions_are_not_negative, arguments: {column_name: amount, table: trans}}
+          arguments:
+            column_name: account_id
+            table: trans
+            parent: "ref('account_roll')"
+            parent_table: account
+            among: parent.is_listed or parent.has_left
       - adds_up_to_balances: {name: transactions_add_up_for_most_accounts, arguments: {blocking: true}}
       - adds_up_to_balances:
           name: transactions_add_up_for_the_rest
@@ -113,6 +120,8 @@ models:
 unit_tests:
   - name: a_two_digit_birth_year_is_the_latest_not_after_the_first_account
     model: clients
+    overrides:
+      macros: {tables_with_text_ids: [], with_stored_rows: select * from from_file}
     given:
       - {input: "ref('code_readings')", rows: []}
       - {input: "ref('decimal_marks')", rows: []}

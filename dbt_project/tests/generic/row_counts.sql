@@ -16,6 +16,9 @@ select {{ problem(
     table, 'null', none, 'silver.n',
     "'rows reached silver, but bronze has ' || bronze.n",
     sentence('The dbt model ' ~ model.name ~ ' must neither drop nor repeat rows.')) }}
-from (select count(*) as n from {{ model }}) as silver
+from (select count(*) as n from {{ rows_of_file(model, table) }}) as silver
 inner join (select count(*) as n from {{ ref(table) }}) as bronze on silver.n != bronze.n
+{%- if table != 'trans' %}
+where not {{ covered('is_correction') }}
+{%- endif %}
 {% endtest %}

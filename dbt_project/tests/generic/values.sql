@@ -2,7 +2,7 @@
 {%- set columns = var('tables')[table].columns %}
 with failed as (
     select source_row, unnest(string_split(unreadable_columns, ',')) as column_name
-    from {{ model }}
+    from {{ rows_of_file(model, table) }}
     where unreadable_columns is not null
 ),
 
@@ -53,6 +53,8 @@ causes as (
 wordings (cause, problem, remedy) as (
     values
     ('missing', 'is missing', 'Every row needs a value here. Fill it in, or export the table again.'),
+    ('id', 'is not a whole number',
+        'Correct the value. Ids may be text, but a home keeps the kind of ids that its first release had.'),
     ('integer', 'is not a whole number', 'Correct the value.'),
     ('number', 'is not a number as the rest of the column writes them', 'Correct the value.'),
     ('date', 'is not a date as the rest of the column writes them', 'Correct the value; YYYY-MM-DD throughout is safest.'),
@@ -103,7 +105,7 @@ left join meanings on causes.field = meanings.field
 select {{ problem(
     table, 'source_row', column_name, column_name ~ '::double',
     sentence('is negative'),
-    sentence('Amounts carry no sign; the direction of a transaction is in its type.')) }}
+    sentence('Write this amount without a sign.')) }}
 from {{ model }}
 where {{ column_name }} < 0
 {% endtest %}
@@ -113,7 +115,7 @@ where {{ column_name }} < 0
 {% test is_within_transactions(model, column_name, table, header) %}
 with transactions_file as (
     select
-        (select max(transaction_date) from {{ ref('transactions') }}) as last_date,
+        {{ covered('last_date') }} as last_date,
         (select file_name from {{ source('run', 'files') }} where table_name = 'trans') as file_name
 )
 
@@ -121,7 +123,7 @@ select {{ problem(
     table, 'source_row', header, column_name,
     "'is later than the last transaction (' || last_date || '), so ' || file_name || ' seems to end too soon'",
     "'Export the transactions in full, or accept the extract up to a date that it covers: the partition NAME@' || (last_date - 1)") }}
-from {{ model }}
+from {{ rows_of_file(model, table) }}
 cross join transactions_file
 where {{ column_name }} > last_date and {{ option('cut_date') }} is null
 {% endtest %}

@@ -40,7 +40,7 @@ def rebuild(context: dg.AssetExecutionContext, berka_home: HomeResource, runner:
     files = berka_home.asset_key("extract_files")
     if not context.run.parent_run_id:
         raise out_of_date_error(berka_home.key, [files])
-    version = {DATA_VERSION_TAG: berka_home.source.fingerprint.features_digest}
+    version = {DATA_VERSION_TAG: berka_home.source.features_version}
     yield dg.AssetMaterialization(files, metadata=load_files(berka_home), tags=version)
     yield from runner.build(berka_home.work, runner.project.tables.keys() | runner.project.tests.keys())
 

@@ -15,14 +15,14 @@ DESCRIPTION = "The eight files of an extract, read as text into a fresh work dat
 
 @dg.multi_asset(specs=[dg.AssetSpec("extract_files", description=DESCRIPTION, group_name="extract", kinds={"file"})])
 def read_the_files(berka_home: HomeResource) -> dg.MaterializeResult:
-    version = dg.DataVersion(berka_home.source.fingerprint.features_digest)
+    version = dg.DataVersion(berka_home.source.features_version)
     return dg.MaterializeResult(metadata=load_files(berka_home), data_version=version)
 
 
 def load_files(berka_home: HomeResource) -> dict[str, Any]:
     """Returns the metadata of the materialisation."""
     source = berka_home.source  # Hashed before the files are read, so that a change while we read shows later.
-    loaded = pd.DataFrame(map(asdict, load_source(berka_home.home, source)))
+    loaded = pd.DataFrame(map(asdict, load_source(berka_home.home, source, berka_home.options.accept_changes)))
     return {
         "dagster/row_count": int(loaded.row_count.sum()),
         "files": markdown(loaded[["table_name", "file_name", "row_count"]]),

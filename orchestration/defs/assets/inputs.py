@@ -54,9 +54,7 @@ def accounts_asset(dbt_tables: list[dg.AssetKey]) -> dg.AssetsDefinition:
             if not is_loaded(berka_home.work, source):
                 yield from (as_result(context, event) for event in rebuild(context, berka_home, berka_dbt))
             # The gate would refuse to publish anyway. Asking it now saves the fits.
-            berka_gate.require(
-                context.instance, berka_home, "accounts", {"extract_files": source.fingerprint.features_digest}
-            )
+            berka_gate.require(context.instance, berka_home, "accounts", {"extract_files": source.features_version})
             accounts = inputs.accounts_from_work(home, source, berka_dbt.project.user_gold)
             comparison = compare(home, accounts, berka_home.work, source.settings)
         if baseline.refit and baseline.is_newer_than(accounts):

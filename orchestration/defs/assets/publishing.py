@@ -6,7 +6,7 @@ import pandas as pd
 from orchestration.config import features
 from orchestration.config.descriptions import gold_tables
 from orchestration.defs.assets.gold import Events, gold_ins, gold_outputs, gold_outs, grain_checks, stored_out
-from orchestration.defs.gate import Gate
+from orchestration.defs.gate import Gate, out_of_date_error
 from orchestration.defs.instance import is_cancelled
 from orchestration.defs.metadata import release_metadata
 from orchestration.defs.names import AUTOMATIC_TAG
@@ -14,6 +14,7 @@ from orchestration.defs.resources import HomeResource
 from orchestration.errors import HomeError, OutOfDateError
 from orchestration.extracts.decisions import Decisions
 from orchestration.extracts.extract import from_key
+from orchestration.extracts.load import is_loaded
 from orchestration.home.record import Record
 from orchestration.home.releases.ancestry import current_release
 from orchestration.home.releases.models import NamedModel
@@ -72,7 +73,7 @@ def publish_the_release(
 ) -> dg.MaterializeResult:
     home, source = berka_home.home, berka_home.source
     published, outcome = current_release(home), "unchanged"
-    if not (published and source.fingerprint.is_published_in(published, segmentation_model.model.model_id)):
+    if not (published and source.is_published_in(published, segmentation_model.model.model_id)):
         _pass_the_gate(context, berka_home, berka_gate, baseline)
         files = {f"models/{name}": content for name, content in saved_model.items()} | {"report.html": report}
         published = publication.write_next_release(home, accounts, baseline, segmentation_model, tables, files)
@@ -91,8 +92,10 @@ def _pass_the_gate(context: dg.AssetExecutionContext, berka_home: HomeResource, 
             f"The files of {source.key} or the settings changed during the run. Nothing was published; run it again."
         )
     version = baseline_version(home, source)
-    versions = {"extract_files": source.fingerprint.features_digest, "accounts": version, "baseline": version}
+    versions = {"extract_files": source.features_version, "accounts": version, "baseline": version}
     gate.require(context.instance, berka_home, "release", versions, not baseline.source.is_promotion)
+    if not (baseline.source.is_promotion or is_loaded(berka_home.work, source)):  # The history is read from there.
+        raise out_of_date_error(source.key, [berka_home.asset_key("extract_files")])
     was_overtaken = AUTOMATIC_TAG in context.run.tags and berka_home.has_switched_since_launch
     if was_overtaken and not Decisions(home, source.settings).is_due(from_key(home, source.key)):
         raise OutOfDateError(f"After a rollback while this run was waiting, {source.key} is no longer due.")

@@ -1,13 +1,12 @@
 """Every account's segment and outlier signals, the segments' profiles, and what has changed since earlier releases."""
 
-from datetime import date
-
 import dagster as dg
 import pandas as pd
 
 from ml.evidence.gather import Evidence
 from orchestration.defs.assets.gold import Events, gold_ins, gold_outputs, gold_outs, grain_checks
 from orchestration.home.releases.models import NamedModel
+from orchestration.home.releases.segment_history import segments_on
 from orchestration.segments import changes, tables
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.inputs import Baseline
@@ -52,14 +51,12 @@ def extend_the_history(
     customer_segments: pd.DataFrame,
 ) -> Events:
     release, model_id = baseline.release, segmentation_model.model.model_id
-    earlier = release.table("segment_history") if release else None
     before, then = customer_segments.head(0), None
     if release:
-        dates = [date.fromisoformat(day) for day in release.manifest["history"]]
-        then = changes.earlier_date(dates, accounts.as_of, model_id != release.manifest["model_id"])
-        before = release.table("segment_history", as_of_date=then) if then else before
+        then = changes.earlier_date(release.dates, accounts.as_of, model_id != release.manifest["model_id"])
+        before = segments_on(release, then) if then else before
     yield from gold_outputs(
         context,
-        segment_history=changes.extend_history(earlier, customer_segments, accounts.as_of),
+        segment_history=changes.dated_segments(customer_segments, accounts.as_of),
         segment_migration=changes.migration_table(before, then, customer_segments, accounts).assign(model_id=model_id),
     )

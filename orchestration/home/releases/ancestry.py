@@ -10,14 +10,19 @@ from pathlib import Path
 from orchestration.errors import HomeError, UsageError
 from orchestration.home.paths import RELEASE_ID, Home
 from orchestration.home.record import Record
-from orchestration.home.releases.release import Release
+from orchestration.home.releases.release import PRUNED, Release
 
 ROLLED_BACK, NEVER_PUBLISHED = "rolled back", "never published"
 
 
 def all_releases(home: Home) -> list[Release]:
-    """Oldest first, including those that were withdrawn."""
-    return _releases_in(home.releases)
+    """Oldest first, including those that were withdrawn or pruned."""
+    return _releases_in(home.releases, home.releases / PRUNED)
+
+
+def release_by_id(home: Home, release_id: str) -> Release:
+    pruned = home.releases / PRUNED / release_id
+    return Release(pruned if pruned.exists() else home.releases / release_id)
 
 
 def current_release(home: Home) -> Release | None:
@@ -35,7 +40,7 @@ def require_release(home: Home, release_id: str | None = None) -> Release:
         if release := current_release(home):
             return release
         raise UsageError(f"Nothing is published in {home.path} yet. Run an extract first, or name another home.")
-    releases = all_releases(home)
+    releases = _releases_in(home.releases)
     for release in releases:
         if release_id == release.id or release_id.lstrip("0") == str(release.number):
             return release
@@ -49,7 +54,7 @@ def ancestry(home: Home) -> Iterator[Release]:
         yield release
         if release.has_manifest:
             previous = release.manifest["previous"]
-            release = Release(home.releases / previous) if previous else None
+            release = release_by_id(home, previous) if previous else None
         else:
             release = _newest_not_withdrawn(home, before=release)
 
@@ -84,6 +89,6 @@ def _newest_not_withdrawn(home: Home, before: Release | None = None) -> Release 
     return next((r for r in reversed(earlier) if not _noted_state(home, r) and r.id not in undone), None)
 
 
-def _releases_in(folder: Path) -> list[Release]:
-    found = [Release(path) for path in folder.glob("*") if RELEASE_ID.fullmatch(path.name)]
+def _releases_in(*folders: Path) -> list[Release]:
+    found = [Release(path) for folder in folders for path in folder.glob("*") if RELEASE_ID.fullmatch(path.name)]
     return sorted(found, key=lambda release: release.number)

@@ -39,6 +39,12 @@ def read_parquet_head(path: Path, rows: int = 1000) -> tuple[pd.DataFrame, int]:
         return to_frame(head), file.metadata.num_rows
 
 
+def to_parquet(table: pa.Table) -> bytes:
+    buffer = pa.BufferOutputStream()
+    pq.write_table(table, buffer)
+    return buffer.getvalue().to_pybytes()
+
+
 def _published_type(kind: pa.DataType) -> pa.DataType:
     # A column of text that happens to hold only NULL must not change its type from one release to the next.
     if pa.types.is_null(kind) or pa.types.is_large_string(kind):

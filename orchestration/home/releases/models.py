@@ -8,14 +8,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import joblib
-import pyarrow.parquet as pq
 
 from ml.segmentation.model import Model
 from ml.segmentation.model_format import from_parameters, to_parameters
 from ml.segmentation.sweep import Choice
 from orchestration.home.paths import Home
 from orchestration.home.releases.ancestry import all_releases
-from orchestration.home.releases.frames import read_parquet, to_arrow
+from orchestration.home.releases.frames import read_parquet, to_arrow, to_parquet
 from orchestration.home.releases.release import Release
 
 
@@ -56,8 +55,8 @@ def model_files(named: NamedModel) -> dict[str, bytes]:
     frames = {"training_features": model.training.reset_index(), "training_scores": model.outliers.training_scores}
     return {
         "model.json": json.dumps(about | {"parameters": to_parameters(model)}, indent=1).encode(),
-        **{f"{name}.parquet": _to_bytes(pq.write_table, to_arrow(frame)) for name, frame in frames.items()},
-        **{f"{name}.joblib": _to_bytes(joblib.dump, estimator) for name, estimator in estimators.items()},
+        **{f"{name}.parquet": to_parquet(to_arrow(frame)) for name, frame in frames.items()},
+        **{f"{name}.joblib": _pickled(estimator) for name, estimator in estimators.items()},
     }
 
 
@@ -90,7 +89,7 @@ def first_unused_id(home: Home) -> int:
     return 1 + max(used)
 
 
-def _to_bytes(write: Any, value: object) -> bytes:
+def _pickled(estimator: object) -> bytes:
     buffer = io.BytesIO()
-    write(value, buffer)
+    joblib.dump(estimator, buffer)
     return buffer.getvalue()

@@ -1,7 +1,7 @@
 """Reading a release. Light on imports, because `berka sql` and `berka status` start here."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -16,8 +16,9 @@ from orchestration.errors import HomeError, UsageError
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DATABASE = "warehouse.duckdb"
+PRUNED = "pruned"
 REMEDY = "Restore it from a backup, or roll back to a release before it, with to: RELEASE in the launchpad if need be."
 
 
@@ -49,6 +50,11 @@ class Release:
             return False
 
     @property
+    def is_pruned(self) -> bool:
+        """Only its manifest is left, so that the home remembers what it has published."""
+        return self.path.parent.name == PRUNED
+
+    @property
     def number(self) -> int:
         return int(self.id.partition("-")[0])
 
@@ -61,12 +67,21 @@ class Release:
         return date.fromisoformat(self.manifest["extract"]["as_of_date"])
 
     @property
+    def dates(self) -> list[date]:
+        """Those of its `segment_history`."""
+        return sorted(map(date.fromisoformat, self.manifest["history"]))
+
+    @property
     def is_synthetic(self) -> bool:
         return self.manifest["extract"]["is_synthetic"]
 
     @property
     def table_names(self) -> list[str]:
-        return [name.removesuffix(".parquet") for name in self.manifest["checksums"] if _is_table(name)]
+        return list(self.table_files)
+
+    @property
+    def table_files(self) -> dict[str, list[str]]:
+        return by_table(self.manifest["checksums"])
 
     @property
     def user_tables(self) -> dict[str, GoldTable]:
@@ -82,10 +97,10 @@ class Release:
             raise HomeError(f"{self.path / name} is missing or has changed since it was published. {REMEDY}")
         return self.path / name
 
-    def table(self, name: str, **equal_to: object) -> "pd.DataFrame":
+    def table(self, name: str) -> "pd.DataFrame":
         from orchestration.home.releases.frames import read_parquet
 
-        return read_parquet(self.file(f"{name}.parquet"), **equal_to)
+        return read_parquet(self.file(f"{name}.parquet"))
 
 
 def user_tables_of(manifest: Mapping[str, Any]) -> dict[str, GoldTable]:
@@ -93,5 +108,10 @@ def user_tables_of(manifest: Mapping[str, Any]) -> dict[str, GoldTable]:
     return {name: GoldTable(**table) for name, table in manifest.get("user_tables", {}).items()}
 
 
-def _is_table(name: str) -> bool:
-    return name.endswith(".parquet") and "/" not in name
+def by_table(files: Iterable[str]) -> dict[str, list[str]]:
+    """Each table's files among these: NAME.parquet, or those in a folder of that name."""
+    tables: dict[str, list[str]] = {}
+    for name in sorted(files):
+        if (top := name.partition("/")[0]).endswith(".parquet"):
+            tables.setdefault(top.removesuffix(".parquet"), []).append(name)
+    return tables

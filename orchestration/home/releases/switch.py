@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from orchestration.errors import HomeError, UsageError
+from orchestration.home.history import History
 from orchestration.home.paths import Home
 from orchestration.home.releases.ancestry import (
     ROLLED_BACK,
@@ -50,9 +51,9 @@ def roll_back(home: Home, seen: Release | None, to: str | None = None) -> Releas
             f"{current.id} became current while the rollback was waiting, so nothing was rolled back. "
             "See `berka status`, and decide again."
         )
-    earlier = list(ancestry(home))[1:]
+    earlier = [release for release in ancestry(home) if not release.is_pruned][1:]
     if not (earlier or to):
-        raise UsageError(f"{current.id} is the first release, so there is nothing to return to.")
+        raise UsageError(f"{current.id} is the oldest release here, so there is nothing to return to.")
     target = require_release(home, to) if to else earlier[0]
     if target not in earlier:
         raise UsageError(f"{target.id} is not before the current release. `berka status` lists those that are.")
@@ -83,10 +84,12 @@ def flush(path: Path) -> None:
 def _verify(home: Home, release: Release) -> None:
     for name in release.manifest["checksums"].keys() - {DATABASE}:
         release.file(name)
+    if history := History.of(release):
+        history.verify(home)
     if not release.is_intact(DATABASE):  # It is only a copy of the Parquet files, and root can write to it.
         draft = home.releases / f".{DATABASE}.new"
         draft.unlink(missing_ok=True)
-        write_database(draft, release.path, release.table_names, release.manifest)
+        write_database(draft, release.path, release.manifest["checksums"], release.manifest)
         flush(draft)
         _set_aside(home, release.path / DATABASE)
         draft.rename(release.path / DATABASE)

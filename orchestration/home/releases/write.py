@@ -34,20 +34,18 @@ LIBRARIES = (
 
 
 def write_release(
-    home: Home, tables: Mapping[str, pa.Table], files: Mapping[str, bytes], manifest: dict[str, Any]
+    home: Home, tables: Mapping[str, pa.Table], files: Mapping[str, bytes | Path], manifest: dict[str, Any]
 ) -> Release:
-    """The caller holds the home's lock, and switches to the release afterwards."""
+    """The caller holds the home's lock, and switches to the release afterwards. A path is a file of an earlier one."""
     release_id = f"{next_number(home):04d}-{manifest['extract']['as_of_date']}"
     release = Release(home.releases / release_id)
     stamp = {"release_id": release_id, "published_at": now()}
     staging = home.releases / ".staging"
     shutil.rmtree(staging, ignore_errors=True)  # What a killed run left.
     try:
-        (staging / "models").mkdir(parents=True)
-        for name, content in files.items():
-            (staging / name).write_bytes(content)
+        _write_files(staging, files)
         _write_tables(staging, {**tables, "release_info": to_arrow(to_frame(tables["release_info"]).assign(**stamp))})
-        write_database(staging / DATABASE, staging, tables, manifest)
+        write_database(staging / DATABASE, staging, [*files, *(f"{name}.parquet" for name in tables)], manifest)
         _seal(staging, {**manifest, **stamp})
         withdraw(home, release, NEVER_PUBLISHED)  # Until the switch.
         staging.rename(release.path)
@@ -55,6 +53,18 @@ def write_release(
         shutil.rmtree(staging, ignore_errors=True)
     flush(home.releases)
     return release
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes | Path]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+            continue
+        try:
+            (folder / name).hardlink_to(content)
+        except OSError:  # Not every file system has hard links.
+            shutil.copyfile(content, folder / name)
 
 
 def _write_tables(folder: Path, tables: Mapping[str, pa.Table]) -> None:
@@ -74,5 +84,5 @@ def _seal(folder: Path, manifest: dict[str, Any]) -> None:
     for path in [*files, folder / "manifest.json"]:
         path.chmod(path.stat().st_mode & 0o444)
         flush(path)
-    flush(folder / "models")
-    flush(folder)
+    for parent in {path.parent for path in files}:
+        flush(parent)

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from orchestration.definitions import build_definitions
+from tests.feeds import assert_same_results, period
 from tests.kills import assert_whole, kill_when
 from tests.support import (
     BERKA,
@@ -94,6 +95,41 @@ def test_the_daemon_publishes_a_slow_copy_once_gets_past_a_killed_run_and_respec
         time.sleep(10)
         assert len(dagster_runs(home)) == 4
     assert current(home) == "0001-1997-12-31"
+
+
+def test_the_sensor_takes_months_out_of_order_twice_corrected_and_after_a_rollback(home, tables, tmp_path):
+    new_home(home, "automation = { settle_seconds = 2, sensor_interval_seconds = 1 }")
+    whole = shutil.copytree(home, tmp_path / "whole", symlinks=True)
+
+    def send(name, first, last):
+        write_extract(period(tables, first, last), tmp_path / name).rename(home / "extracts" / name)
+
+    with ui(home):
+        send("february", "980201", "980228")
+        assert finished(home, 2)[-1] == "FAILURE"
+        assert "from 1998-01-01 to 1998-01-31 are missing" in berka("status", home=home).ok()
+        send("january", "980101", "980131")
+        assert finished(home, 4)[2:] == ["SUCCESS", "SUCCESS"]
+        assert current(home) == "0003-1998-02-28"
+
+        send("january again", "980101", "980131")
+        trans = tables["trans"]
+        trans.loc[trans.date.between("980101", "980131") & (trans.k_symbol == "SIPO"), "k_symbol"] = "POJISTNE"
+        send("january corrected", "980101", "980131")
+        assert finished(home, 5)[4:] == ["SUCCESS"]
+        assert current(home) == "0004-1998-02-28"
+
+        send("march", "980301", "980331")
+        assert finished(home, 6)[5:] == ["SUCCESS"]
+        berka_process("rollback", home=home).ok()
+        send("april", "980401", "980430")
+        assert finished(home, 7)[6:] == ["FAILURE"]
+        assert current(home) == "0004-1998-02-28"
+        send("march anew", "980225", "980331")
+        assert finished(home, 9)[7:] == ["SUCCESS", "SUCCESS"]
+    assert current(home) == "0007-1998-04-30"
+    berka("run", write_extract(period(tables, last="980430"), tmp_path / "all"), home=whole).ok()
+    assert_same_results(home, whole)
 
 
 def test_an_engineer_sees_the_lineage_materialises_remodels_promotes_and_rolls_back(later_home, extract, browser):

@@ -130,9 +130,9 @@ def test_a_rollback_leaves_a_damaged_release_whatever_the_settings_say(landed, c
 @pytest.mark.slow
 def test_a_damaged_release_is_no_verdict_on_the_next_extract(home, extract):
     shutil.copytree(extract, home / "extracts/dec")
-    saved = damage(home / "current/segment_history.parquet")
+    saved = damage(home / "current/segment_history.parquet/1997-12-31.parquet")
     assert "segment_history.parquet" in berka("run", home=home).failed()
-    (home / "current/segment_history.parquet").write_bytes(saved)
+    (home / "current/segment_history.parquet/1997-12-31.parquet").write_bytes(saved)
     berka("run", home=home).ok()
     assert current(home) == SECOND
 

@@ -172,7 +172,10 @@ def test_a_copied_and_moved_home_works_and_leaves_the_original_alone(later_home,
 
 
 def test_a_damaged_release_is_not_built_upon_and_a_newer_format_is_not_misread(later_home):
-    history, manifest = later_home / "current/segment_history.parquet", later_home / "current/manifest.json"
+    history, manifest = (
+        later_home / "current/segment_history.parquet/1998-12-31.parquet",
+        later_home / "current/manifest.json",
+    )
     history.unlink()
     shutil.copy(later_home / "releases" / releases(later_home)[0] / history.name, history)
     assert "has changed since it was published" in berka("promote", home=later_home).failed()

@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 import sklearn
 
+from tests.feeds import land, period
 from tests.kills import assert_whole
-from tests.support import CHECKOUT, berka, current, query, releases
+from tests.support import CHECKOUT, berka, current, query, read_extract, releases
 
 
 @pytest.fixture(params=sorted((CHECKOUT / "tests/fixtures").glob("*.tar.xz")), ids=lambda path: path.name)
@@ -59,3 +60,20 @@ def test_it_remembers_its_extract_rolls_back_and_takes_a_new_one(stored):
     assert_whole(stored)
     history = query(stored, "from segment_history")
     assert (set(history.as_of_date.astype(str)), set(history.model_id)) == ({"1997-12-31", "1998-06-30"}, {model})
+
+
+@pytest.mark.slow
+def test_a_period_continues_its_history_or_asks_for_a_whole_extract_first(stored, tmp_path):
+    has_history = (stored / "history").exists()
+    berka("rollback", home=stored).ok()
+    berka("generate", tmp_path / "bank", "--accounts", 150, "--seed", 7).ok()
+    tables = read_extract(tmp_path / "bank")
+    month = land(stored, "january", period(tables, "980101", "980131"))
+    if not has_history:
+        assert "One whole extract is needed first" in berka("run", month, home=stored).failed()
+        land(stored, "whole", period(tables, last="971231"))
+    berka("run", home=stored).ok()
+    assert current(stored).endswith("1998-01-31")
+    assert_whole(stored)
+    berka("prune", "--keep", 1, home=stored).ok()
+    assert query(stored, "from segment_history").as_of_date.nunique() == 2

@@ -19,7 +19,9 @@ select
     readings.is_ambiguous,
     readings.needs_timezone,
     readings.has_century,
-    {{ to_text('texts.written') }} is not null as is_given
+    {{ to_text('texts.written') }} is not null
+    -- Core systems close an open account in the year 9999.
+    and not (texts.column_name = 'closed_date' and contains(texts.written, '9999')) as is_given
 from texts
 left join readings
     on

@@ -6,3 +6,7 @@ models:
     description: One row per distinct text in a code column, with its meaning in English.
   - name: decimal_marks
     description: One row per numeric column, with its decimal mark; NULL if nothing tells.
+  - name: text_ids
+    description: One row per table whose ids are text. The ids of the others are whole numbers.
+  - name: trans_layout
+    description: One row, which says whether the transactions have types, balances and signs.

@@ -1,0 +1,87 @@
+"""Writes what dbt has built as the files of the next history. Only the parts that have changed are written."""
+
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from orchestration import sql
+from orchestration.config import package
+from orchestration.extracts.source import Source
+from orchestration.home.history import LEDGER, History, Part
+from orchestration.home.work import DATABASE
+
+SIDE_TABLES = ("accounts", "clients", "dispositions", "cards", "loans", "standing_orders", "districts")
+QUERIES = {
+    **{name: f"select * exclude (source_row, unreadable_columns) from silver.{name}" for name in SIDE_TABLES},
+    "opening_balances": "select account_id, opening_balance from silver.reconciliation where opening_balance not null",
+}
+
+
+def export_history(work: Path, folder: Path, earlier: dict[str, Part], source: Source) -> History:
+    """New files go into `folder`. `earlier` are the parts of the history that the extract was added to."""
+    with sql.connect(work / DATABASE, read_only=True) as db:
+        ((memory,),) = db.sql("select memory_bytes from raw.options").fetchall()
+        db.execute(f"set memory_limit = '{memory:d}B'; set preserve_insertion_order = false")
+        (coverage,) = db.sql("from silver.coverage").to_arrow_table().to_pylist()
+        if db.sql("from history.summary where first_date is null").fetchall():  # It was damaged, and is given up.
+            earlier = {}
+        parts = _ledger_parts(db, coverage, folder, earlier)
+        parts |= {name: _table_part(db, name, folder, earlier.get(name)) for name in QUERIES}
+        text_ids = sorted(name for (name,) in db.sql("from silver.text_ids").fetchall())
+    return History(
+        first_date=coverage["ledger_first_date"],
+        last_date=coverage["as_of_date"],
+        history_from=coverage["history_from"],
+        is_whole=coverage["is_ledger_whole"],
+        is_cut=coverage["is_cut"],
+        text_ids=text_ids,
+        parts=dict(sorted(parts.items())),
+        made_by=source.fingerprint.files,
+        made_on=source.base,
+    )
+
+
+def _table_part(db: DuckDBPyConnection, name: str, folder: Path, earlier: Part | None) -> Part:
+    digest = package.digest(db.sql(f"select count(*), sum(hash(rows)) from ({QUERIES[name]}) as rows").fetchall())
+    if earlier and earlier.digest == digest:
+        return earlier
+    db.execute(f"copy ({QUERIES[name]}) to {sql.literal(folder / name)} (format parquet)")
+    return _part(name, digest, [folder / name], folder)
+
+
+def _ledger_parts(db: DuckDBPyConnection, coverage: dict, folder: Path, earlier: dict[str, Part]) -> dict[str, Part]:
+    """A period touches only its own months. A whole extract replaces all."""
+    first, last = (f"{LEDGER}-{coverage[day]:%Y-%m}" for day in ("first_date", "last_date"))
+    kept = {name: part for name, part in earlier.items() if name.startswith(LEDGER) and not first <= name <= last}
+    touched = (
+        f"transaction_date between '{coverage['first_date']:%Y-%m}-01' and last_day(date '{coverage['last_date']}')"
+    )
+    rows = f"""
+        select * exclude (source_row, unreadable_columns), last_day(transaction_date) as month
+        from silver.ledger
+        where transaction_date <= '{coverage["as_of_date"]}' and {touched if coverage["is_period"] else "true"}
+    """
+    totals = db.sql(f"select month, count(*), sum(hash(rows)) from ({rows}) as rows group by month").fetchall()
+    months = {f"{LEDGER}-{month:%Y-%m}": (month, package.digest(rest)) for month, *rest in totals}
+    same = {name: earlier[name] for name, (_, d) in months.items() if name in earlier and earlier[name].digest == d}
+    changed = {name: month for name, month in months.items() if name not in same}
+    if changed:
+        wanted = ", ".join(f"'{month}'" for month, _ in changed.values())
+        db.execute(f"""
+            copy (from ({rows}) where month in ({wanted})) to {sql.literal(folder / LEDGER)}
+            (format parquet, partition_by month)
+        """)
+    written = {
+        name: _part(name, digest, sorted((folder / LEDGER / f"month={month}").iterdir()), folder)
+        for name, (month, digest) in changed.items()
+    }
+    return (kept if coverage["is_period"] else {}) | same | written
+
+
+def _part(name: str, digest: str, drafts: list[Path], folder: Path) -> Part:
+    files = {}
+    for draft in drafts:
+        checksum = package.file_hash(draft)
+        draft.chmod(0o400)
+        files[draft.rename(folder / f"{name}-{checksum[:16]}.parquet").name] = checksum
+    return Part(digest=digest, files=files)
