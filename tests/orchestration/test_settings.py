@@ -16,7 +16,7 @@ from tests.support import berka, berka_process, free_port
         ("[tables.cards]\nabsent = true", "'cards' is not a known table"),
         ("[tables.trans.columns]\nsum = 'x'", "'sum' is not a known column of trans"),
         ("[input]\nencoding = 'czech'", "there is no encoding 'czech'"),
-        ("[codes.direction]\nX = 'other'", "try inflow, outflow"),
+        ("[codes.direction]\nX = 'other'", "try inflow, opening_balance, outflow"),
         ("[names.pension]\nname = 'New accounts'", "the same name"),
         ("[names.mine]\nname = 'Mine'", "names.mine.statistic: Field required"),
         ("[codes.direction]\nDR = 'inflow'\n'dr ' = 'outflow'", "two meanings"),

@@ -41,7 +41,7 @@ unit_tests:
       - *no_orders
       - input: ref('accounts')
         format: sql
-        rows: select range as account_id, date '1998-01-01' as opened_date from range(1, 8)
+        rows: select range as account_id, date '1998-01-01' as opened_date, null::date as closed_date from range(1, 8)
       - input: ref('transactions')
         format: sql
         rows: |

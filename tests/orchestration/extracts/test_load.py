@@ -39,7 +39,7 @@ def load(folder, tmp_path):
 
 
 def assert_clean(table):
-    assert [";".join(row) for row in table.to_numpy()] == ROWS
+    assert [";".join(row) for row in table.to_numpy()] == [f"{row};" for row in ROWS]  # With no closed_date.
 
 
 @pytest.mark.parametrize(

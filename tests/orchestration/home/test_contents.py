@@ -39,7 +39,7 @@ def test_the_manifest_accounts_for_every_file(published, extract):
     files = {
         path.relative_to(folder).as_posix(): package.file_hash(path)
         for path in folder.rglob("*.*")
-        if path.name != "manifest.json"
+        if path.is_file() and path.name != "manifest.json"
     }
     assert manifest["checksums"] == files
     assert manifest["extract"]["hashes"]["trans.asc"] == package.file_hash(extract / "trans.asc")

@@ -177,7 +177,7 @@ def test_a_damaged_release_is_not_built_upon_and_a_newer_format_is_not_misread(l
         later_home / "current/manifest.json",
     )
     history.unlink()
-    shutil.copy(later_home / "releases" / releases(later_home)[0] / history.name, history)
+    shutil.copy(history.with_name("1997-12-31.parquet"), history)
     assert "has changed since it was published" in berka("promote", home=later_home).failed()
     content = json.loads(manifest.read_text())
     manifest.unlink()
