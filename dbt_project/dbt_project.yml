@@ -30,6 +30,8 @@ data_tests:
 vars:
   # `source_row` is the row in its file, plus this for each earlier part of the table.
   rows_per_part: 10000000000
+  # The months of `account_months`, which are also the past that a change of behaviour is judged against.
+  recent_months: 24
   # The one description of the eight tables. The loader finds files and columns by it, and the macros convert by it.
   #
   # A table's `also` lists its other file names, and a column's its other headers. `kind` is id, integer, number, date,

@@ -4,7 +4,13 @@ import pandas as pd
 
 from tests.support import berka, query, write_extract
 
-COMPARED = ["customer_behavior_features", "customer_segments", "behavioral_outliers"]
+COMPARED = [
+    "customer_behavior_features",
+    "customer_segments",
+    "behavioral_outliers",
+    "account_months",
+    "behavior_changes",
+]
 
 
 def period(tables, first="000000", last="999999"):

@@ -9,3 +9,9 @@ seeds:
     description: One row per way to write a date. `parts` is the order of the pattern's three groups.
     config:
       column_types: {format: varchar, parts: varchar, pattern: varchar}
+  - name: signals
+    description: >
+      One row per kind of change in behaviour. In its sentence, 0 stands for the month in which it began, and 1 and 2
+      for the figures before and now.
+    config:
+      column_types: {signal: varchar, is_adverse: boolean, sentence: varchar}

@@ -6,7 +6,7 @@ with silver as (
         sum(if(direction = 'inflow', amount, 0))::double as inflow,
         sum(if(direction = 'outflow', amount, 0))::double as outflow
     from {{ ref('transactions') }}
-    where transaction_date <= (select as_of.as_of_date from {{ ref('as_of') }} as as_of)
+    where transaction_date between {{ dated('window_start') }} and {{ dated('as_of_date') }}
 ),
 
 gold as (

@@ -22,8 +22,11 @@ def inherit_ids(labels: pd.Series, k: int, published: pd.Series, first_unused: i
     return ids
 
 
-def migration(before: pd.Series, after: pd.Series, cohort: pd.Series) -> pd.DataFrame:
-    """Counts per cohort, from- and to-segment. Every key of either series counts once; a missing id is unsegmented."""
+def migration(before: pd.Series, after: pd.Series, cohort: pd.Series, known: pd.Series | None = None) -> pd.DataFrame:
+    """Counts per cohort, from- and to-segment. Every key of either series counts once; a missing id is unsegmented.
+
+    `known` names the movement of keys for which the caller knows more than the ids show.
+    """
     keys = before.index.union(after.index)
     moves = pd.DataFrame(
         {
@@ -40,4 +43,6 @@ def migration(before: pd.Series, after: pd.Series, cohort: pd.Series) -> pd.Data
         "stayed": (moves.from_segment_id == moves.to_segment_id).fillna(False),
     }
     moves["movement"] = np.select([np.asarray(rows, dtype=bool) for rows in kinds.values()], list(kinds), "moved")
+    if known is not None:
+        moves.update({"movement": known[known.index.isin(before.index)]})
     return moves.groupby(list(moves.columns), dropna=False).size().reset_index(name="accounts")

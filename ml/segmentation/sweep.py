@@ -87,8 +87,11 @@ def choose_k(evaluation: pd.DataFrame, settings: FitSettings, active_k: int | No
     ties = [int(j) for j in eligible.index if j != k and eligible[k] - eligible[j] <= settings.near_tie]
     if ties:
         reason += " It is a near tie with " + " and ".join(f"k = {j} ({eligible[j]:.3f})" for j in ties) + "."
-    if active_k is not None and active_k in ties:
-        k, reason = active_k, f"{reason} The active model's k = {active_k} is therefore kept."
+        # Otherwise a few rows would decide. Two segments can still be read as one, but not one as two.
+        k = active_k if active_k is not None and active_k in [k, *ties] else max(k, *ties)
+        reason += (
+            f" The active model's k = {k} is therefore kept." if k == active_k else f" The largest, {k}, is taken."
+        )
     return Choice(k, "selected", reason + others)
 
 

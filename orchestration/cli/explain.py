@@ -30,6 +30,10 @@ def explain(home: Home, release_id: str | None, account: str) -> None:
             for table in ("customer_segments", "customer_behavior_features", "behavioral_outliers", "segment_history")
         )
         profiles = {row["segment_id"]: row for row in records(db, "from segment_profiles")}
+        has_changes = "behavior_changes" in release.table_names
+        changes = (
+            records(db, f"from behavior_changes where {is_it} order by since_month", account) if has_changes else []
+        )
     if not history:
         raise UsageError(f"There is no account {account} in release {release.id}.")
     say(f"Account {account}, as of {release.as_of}{synthetic_mark(release)}")
@@ -40,10 +44,17 @@ def explain(home: Home, release_id: str | None, account: str) -> None:
     else:
         _print_segment(segment[0], values[0], profiles, release.manifest["model_definition"]["features"])
         _print_outliers(outliers[0])
+    if segment and has_changes:
+        say("\nChanges in its behaviour" + ("" if changes else ": none"))
+        for change in changes:
+            say(f"- {change['description']}")
     say("\nHistory")
     print_table(
-        ["as of", "segment", "model"],
-        [(r["as_of_date"], r["segment_name"] or "(none)", r["model_id"]) for r in history],
+        ["as of", "segment", "status", "model"],
+        [
+            (r["as_of_date"], r["segment_name"] or "(none)", r.get("account_status") or "", r["model_id"])
+            for r in history
+        ],
     )
 
 

@@ -8,6 +8,7 @@ from ml.columns import check_finite
 from orchestration.cli.output import check_target, write_table
 from orchestration.cli.terminal import progress, say
 from orchestration.config.features import catalogue
+from orchestration.config.settings import stored_settings
 from orchestration.errors import DataError
 from orchestration.home import Home
 from orchestration.home.releases.ancestry import require_release
@@ -19,6 +20,7 @@ from orchestration.segments.tables import assignments
 
 # If the file has them, they leave the same accounts unsegmented as a run does.
 OPTIONAL = ["observed_months", "transaction_count"]
+TEXTS = ["account_id", "account_status"]
 # In fewer rows, a median outside the training data may just be a few unusual accounts.
 ROWS_TO_JUDGE_A_UNIT = 20
 
@@ -26,15 +28,15 @@ ROWS_TO_JUDGE_A_UNIT = 20
 def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str | None) -> None:
     check_target(home, output, source=path)
     release = require_release(home)
-    settings = release.manifest["settings"]
+    settings = stored_settings(release.manifest["settings"])
     with progress("Scoring"):
         named = load_model(release)
         frame = _read(path, named.model.features, encoding, decimal_mark)
-        reasons = unsegmented_reasons(frame, named.model.features, settings["model"]["min_observed_months"])
+        reasons = unsegmented_reasons(frame, settings.model)
         if reasons.notna().all():
             raise DataError(f"No row of {path.name} can be segmented. The first: {reasons.iloc[0]}.")
         _check_units(path.name, frame.loc[reasons.isna(), named.model.features], named.model.training)
-        outliers = named.model.score_outliers(frame[reasons.isna()], settings["outliers"]["min_signals"])
+        outliers = named.model.score_outliers(frame[reasons.isna()], settings.outliers.min_signals)
         # Types that can be missing, for the rows that have no segment.
         nullable = dict.fromkeys(outliers.select_dtypes(bool), "boolean") | {"outlier_signal_count": "Int64"}
         table = assignments(named, frame, reasons).join(outliers.drop(columns="segment_id").astype(nullable))
@@ -49,7 +51,7 @@ def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str
 
 def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | None) -> pd.DataFrame:
     numeric = {plain(name): name for name in [*features, *OPTIONAL]}
-    known = numeric | {plain("account_id"): "account_id"}
+    known = numeric | {plain(name): name for name in TEXTS}
     frame = read_numbers(path, lambda name, _: plain(name) in numeric, encoding, decimal_mark, mostly=0)
     frame = frame.loc[:, [plain(name) in known for name in frame.columns]].rename(
         columns=lambda name: known[plain(name)]
@@ -60,7 +62,7 @@ def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | No
         )
     if frame.columns.has_duplicates:
         raise DataError(f"{path.name} has two columns for {frame.columns[frame.columns.duplicated()][0]}. Remove one.")
-    check_finite(frame.drop(columns="account_id", errors="ignore"))
+    check_finite(frame.drop(columns=TEXTS, errors="ignore"))
     if "account_id" in frame and frame.account_id.str.fullmatch(r"0|[1-9]\d{0,17}").all():
         frame["account_id"] = frame.account_id.astype("int64[pyarrow]")
     return frame

@@ -2,6 +2,8 @@
 
 import os
 
+from duckdb import DuckDBPyConnection
+
 from orchestration.cli.query import connect, records
 from orchestration.cli.terminal import paragraph, print_table, say, standing, synthetic_mark
 from orchestration.home import Home
@@ -25,6 +27,7 @@ def print_release(release: Release) -> None:
     with connect(release) as db:
         (info,), (verdict,) = records(db, "from release_info"), records(db, "from segmentation_verdict")
         segments, drift = records(db, "from segment_profiles"), records(db, "from feature_drift order by psi desc")
+        changes = _changes(db) if "behavior_changes" in release.table_names else []
     say(
         f"Release {release.id}{synthetic_mark(release)}: extract {info['extract']}, "
         f"{info['segmented_accounts']:,} of {info['accounts']:,} accounts segmented"
@@ -36,6 +39,9 @@ def print_release(release: Release) -> None:
         f"k = {verdict['selected_k']} ({verdict['k_source']})\n"
     )
     print_segments(segments, "accounts")
+    for line in changes:
+        say()
+        paragraph(line)
     say(f"\nVerdict: {verdict['verdict']}")
     paragraph(verdict["explanation"])
     if drift:
@@ -44,6 +50,20 @@ def print_release(release: Release) -> None:
         )
         say("\nDrift: " + (alarms or f"none (the highest index is {drift[0]['psi']:.3f})"))
         paragraph(info["promotion_advice"])
+
+
+def _changes(db: DuckDBPyConnection) -> list[str]:
+    """Who has no segment, and whose behaviour has changed."""
+    lines = []
+    without = "select unsegmented_reason, count(*) as n from customer_segments where segment_id is null group by all"
+    if reasons := db.sql(f"{without} order by n desc, 1").fetchall():
+        lines.append(f"Without a segment: {'; '.join(f'{count:,} {reason}' for reason, count in reasons)}.")
+    signals = db.sql("select signal, count(*) as n from behavior_changes group by all order by n desc, 1").fetchall()
+    counts = "count(distinct account_id), count(distinct account_id) filter (is_adverse)"
+    ((changed, adverse),) = db.sql(f"select {counts} from behavior_changes").fetchall()
+    listed = ", ".join(f"{signal.replace('_', ' ')} {count:,}" for signal, count in signals)
+    said = f"{changed:,} accounts, {adverse:,} of them for the worse ({listed}). The table behavior_changes lists them."
+    return [*lines, f"Changed behaviour: {said if changed else 'none.'}"]
 
 
 def print_segments(segments: list[dict], noun: str) -> None:

@@ -18,7 +18,7 @@ class GoldTable:
 @cache
 def gold_tables() -> dict[str, GoldTable]:
     from_dbt = {
-        name: GoldTable(model["description"], ["account_id"], {c["name"]: c["description"] for c in model["columns"]})
+        name: GoldTable(model["description"], _grain(model), {c["name"]: c["description"] for c in model["columns"]})
         for name, model in features.gold_models().items()
         if "columns" in model
     }
@@ -31,6 +31,10 @@ def gold_tables() -> dict[str, GoldTable]:
 def median_columns(names: Iterable[str]) -> dict[str, str]:
     """The columns that these features have in `segment_profiles`."""
     return {f"median_{name}": f"The segment's median of {name}." for name in names}
+
+
+def _grain(model: dict) -> list[str]:
+    return model.get("config", {}).get("meta", {}).get("grain", ["account_id"])
 
 
 def _feature_statistics() -> dict[str, str]:

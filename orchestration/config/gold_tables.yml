@@ -35,8 +35,11 @@ tables:
       model_id: *model
       runner_up_segment_id: The segment with the second-nearest centre.
       assignment_margin: One less the ratio of the distances to the two nearest centres; 0 on the boundary, 1 at the centre.
-      is_dormant: The account has had no transaction for 6 months.
+      is_dormant: Its status is dormant.
       unsegmented_reason: Why the account has no segment; NULL if it has one.
+      account_status: >-
+        closed; dormant (nothing but interest, penalties and fees for 6 months); new (open for under 3 calendar months);
+        or active. Only an active account can have a segment.
 
   segment_profiles:
     description: >-
@@ -279,8 +282,8 @@ tables:
       from_segment_name: Its name then.
       to_segment_id: The segment now; NULL for an account that is gone or not segmented.
       to_segment_name: Its name.
-      cohort: young (observed for up to 12 months at the earlier date) or established; NULL for an account that is gone.
-      movement: stayed, moved, new, gone, newly_segmented or unsegmented.
+      cohort: young (open for up to 12 months at the earlier date) or established; NULL for an account that is gone.
+      movement: stayed, moved, new, gone, closed, went_dormant, came_back, newly_segmented or unsegmented.
       accounts: How many accounts.
       from_as_of_date: The earlier date; NULL if there is none, and every account is new.
       to_as_of_date: This release's date.
@@ -295,6 +298,7 @@ tables:
       segment_id: The account's segment then; NULL if it had none.
       segment_name: The segment's name then.
       model_id: The model that assigned it.
+      account_status: Its status then; NULL for dates that were published in format 1.
 
   release_info:
     description: One row, which says what this release was made from.

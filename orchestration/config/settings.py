@@ -38,6 +38,19 @@ TimeZone = Annotated[str, AfterValidator(_known_time_zone)]
 class ModelSettings(FitSettings):
     features: tuple[str, ...] = Field(default=MODEL_FEATURES, min_length=1, description="The model's inputs, in order.")
     min_observed_months: int = Field(default=3, ge=1, description="An account observed for less is not segmented.")
+    window_months: int | None = Field(
+        default=None, ge=1, description="The features cover this many calendar months. Unset, the whole history."
+    )
+    dormant_months: int = Field(
+        default=6, ge=1, description="An account is dormant after so long without a transaction by its customer."
+    )
+    segment_dormant: bool = Field(default=False, description="Dormant accounts get a segment, and are part of a fit.")
+
+    @model_validator(mode="after")
+    def _window_is_long_enough(self) -> Self:
+        if self.window_months and self.window_months < self.min_observed_months:
+            raise ValueError(f"window_months is under min_observed_months ({self.min_observed_months})")
+        return self
 
     @field_validator("features")
     @classmethod
@@ -51,7 +64,12 @@ class ModelSettings(FitSettings):
     @property
     def definition(self) -> dict[str, Any]:
         """What cannot change without a refit."""
-        return {"features": list(self.features), "k": self.k, "transform": self.transform}
+        return {
+            "features": list(self.features),
+            "k": self.k,
+            "transform": self.transform,
+            "window_months": self.window_months,
+        }
 
 
 class Spelling(Section):

@@ -138,7 +138,8 @@ def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settin
             );
             create table raw.own_codes (field varchar, code varchar, meaning varchar);
             create table raw.options (
-                cut_date date, history_from date, incomplete_share double, silent_share double, memory_bytes bigint
+                cut_date date, history_from date, window_months int, dormant_months int,
+                incomplete_share double, silent_share double, memory_bytes bigint
             );
         """)
         db.executemany("insert into raw.parts values (?, ?, ?, ?, ?)", [astuple(part) for part in loaded])
@@ -156,9 +157,11 @@ def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settin
         options = [
             as_of,
             settings.input.history_from,
+            settings.model.window_months,
+            settings.model.dormant_months,
             settings.checks.incomplete_share,
             settings.checks.silent_share,
             int(settings.resources.memory_limit),
         ]
-        db.execute("insert into raw.options values (?, ?, ?, ?, ?)", options)
+        db.execute("insert into raw.options values (?, ?, ?, ?, ?, ?, ?)", options)
         db.execute("commit")

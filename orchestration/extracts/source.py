@@ -30,7 +30,8 @@ class Source:
     @property
     def features_version(self) -> str:
         """Of all that the features depend on."""
-        return package.digest(self.fingerprint.features_digest, self.base)
+        model = self.settings.model
+        return package.digest(self.fingerprint.features_digest, self.base, model.window_months, model.dormant_months)
 
     def is_published_in(self, release: Release | None, model_id: str | None = None) -> bool:
         return self.fingerprint.is_published_in(release, model_id) and _agrees(self.history_from, History.of(release))
@@ -55,6 +56,12 @@ def source_of_release(home: Home, key: str) -> Source:
     # The files are not read again, so the new release must not claim today's way of reading them.
     then, extract = stored_settings(release.manifest["settings"]), release.manifest["extract"]
     settings = load_settings(home.settings_file).model_copy(update={name: getattr(then, name) for name in READING})
+    for name in ("window_months", "dormant_months"):
+        if getattr(settings.model, name) != getattr(then.model, name):
+            raise UsageError(
+                f"The current release's features were built with another {name}. Instead of a promotion, run its "
+                "extract again with refit: true in the launchpad."
+            )
     fingerprint = replace(Fingerprint.of(home, key, extract["hashes"], settings), sql=extract.get("sql", ""))
     return Source(key, extract["hashes"], settings, fingerprint, is_promotion=True)
 

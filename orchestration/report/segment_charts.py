@@ -11,6 +11,7 @@ from orchestration.report.charts import GREY, INK, Figure, categories, figure, h
 from orchestration.report.subject import SYMBOLS, Subject, plain_rows
 
 MOST_POINTS = 3_000
+LEFT = {"went_dormant": "Gone dormant", "closed": "Closed"}
 SIGNALS = ["Far from its centre", "Between groups", "Extreme in one feature", "Easily isolated"]
 
 
@@ -86,6 +87,13 @@ def drift(s: Subject) -> Figure:
     )
 
 
+def changes_by_segment(s: Subject) -> pd.DataFrame:
+    """Accounts per signal (rows, adverse ones first) and segment (columns)."""
+    changes = s.tables["behavior_changes"].merge(s.tables["customer_segments"], on="account_id")
+    counts = pd.crosstab([~changes.is_adverse, changes.signal], changes.segment_name.fillna("No segment"))
+    return counts.reindex(columns=[*s.names.values(), "No segment"], fill_value=0).droplevel(0)
+
+
 def movements(s: Subject) -> dict[str, Any]:
     """Counts by kind of movement, and for each cohort the share that moved among those segmented both times."""
     table = s.tables["segment_migration"]
@@ -102,6 +110,8 @@ def migration(s: Subject) -> Figure:
     ends = {}
     for side, absent in (("from", "new"), ("to", "gone")):
         outside = np.where(table.movement == absent, "Opened since" if absent == "new" else "Gone", "Not segmented")
+        for movement, name in ({"came_back": "Dormant or closed"} if side == "from" else LEFT).items():
+            outside = np.where(table.movement == movement, name, outside)
         ends[side] = table[f"{side}_segment_name"].fillna(pd.Series(outside, index=table.index))
         ends[f"{side}_colour"] = [
             GREY if pd.isna(segment) else s.colour(segment) for segment in table[f"{side}_segment_id"]

@@ -88,7 +88,7 @@ def of_release(
     return Subject(
         title="Account segments",
         noun="accounts",
-        tables=tables,
+        tables={**tables, **({} if accounts.changes is None else {"behavior_changes": accounts.changes})},
         sample=sample,
         centres=model.centres,
         plane=components.plane(model.pca, sample.scaled),

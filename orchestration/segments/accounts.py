@@ -27,10 +27,28 @@ class Accounts:
     history_from: date | None = None
     corrected_from: date | None = None
     """The first day of the extract, if that corrects a past month."""
+    changes: pd.DataFrame | None = None
+    """The table `behavior_changes`. A release in format 1 has none to promote."""
+
+    @cached_property
+    def status(self) -> pd.Series:
+        context = self.context.set_index("account_id").reindex(self.features.index)
+        causes = {
+            "closed": context.closed_date.notna(),
+            "dormant": context.is_dormant,
+            "new": self.months_open < self.settings.min_observed_months,
+        }
+        return first_that_holds(causes, context.index).fillna("active")
+
+    @cached_property
+    def months_open(self) -> pd.Series:
+        """Calendar months from the opening to the as-of date, counting both ends."""
+        opened = self.context.set_index("account_id").opened_date.dt
+        return (12 * (self.as_of.year - opened.year) + self.as_of.month - opened.month + 1).astype(int)
 
     @cached_property
     def unsegmented_reasons(self) -> pd.Series:
-        return unsegmented_reasons(self.features, list(self.settings.features), self.settings.min_observed_months)
+        return unsegmented_reasons(self.features.assign(account_status=self.status), self.settings)
 
     @cached_property
     def usable(self) -> pd.DataFrame:
@@ -45,22 +63,33 @@ class Accounts:
         return evidence_rows(self.usable, self.settings)
 
 
-def unsegmented_reasons(frame: pd.DataFrame, features: list[str], min_months: int) -> pd.Series:
+def unsegmented_reasons(frame: pd.DataFrame, settings: ModelSettings) -> pd.Series:
     """The first reason that applies, or NULL. Nothing is imputed."""
-    causes = {}
+    causes, min_months = {}, settings.min_observed_months
+    if "account_status" in frame:
+        causes["closed"] = frame.account_status == "closed"
+        causes["dormant"] = (frame.account_status == "dormant") & (not settings.segment_dormant)
     if "transaction_count" in frame:
         causes["no transactions"] = frame.transaction_count == 0
     if "observed_months" in frame:
         causes[f"observed for under {min_months} months"] = frame.observed_months < min_months
-    causes |= {f"{name} is undefined": frame[name].isna() for name in features}
+    causes |= {f"{name} is undefined": frame[name].isna() for name in settings.features}
+    return first_that_holds(causes, frame.index)
+
+
+def first_that_holds(causes: dict[str, pd.Series], index: pd.Index) -> pd.Series:
     first = np.select([rows.to_numpy(bool, na_value=False) for rows in causes.values()], range(len(causes)), -1)
-    return pd.Series(pd.Categorical.from_codes(first, list(causes)), index=frame.index).astype("str")
+    return pd.Series(pd.Categorical.from_codes(first, list(causes)), index=index).astype("str")
 
 
-def comparable(training: pd.DataFrame, current: pd.DataFrame, enough: int) -> tuple[str, pd.DataFrame, pd.DataFrame]:
+def comparable(
+    training: pd.DataFrame, current: pd.DataFrame, settings: ModelSettings
+) -> tuple[str, pd.DataFrame, pd.DataFrame]:
     """Accounts of like age from both, so that a bank that is simply getting older does not seem to drift."""
+    # No account is observed for longer than the window, so one that fills it counts as established.
+    young_months = min(YOUNG_MONTHS, (settings.window_months or np.inf) - 1)
     for cohort, is_young in (("established", False), ("young", True)):
-        then, now = (frame[(frame.observed_months <= YOUNG_MONTHS) == is_young] for frame in (training, current))
-        if min(len(then), len(now)) >= enough:
+        then, now = (frame[(frame.observed_months <= young_months) == is_young] for frame in (training, current))
+        if min(len(then), len(now)) >= settings.min_rows:
             return cohort, then, now
     return "all", training, current

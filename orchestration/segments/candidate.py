@@ -84,7 +84,9 @@ def _identify(accounts: Accounts, baseline: Baseline, published: pd.Series) -> t
 
 def definition_changes(active: dict[str, Any], today: dict[str, Any]) -> str:
     changes = [
-        f"{key}: {_shown(active[key])} -> {_shown(value)}" for key, value in today.items() if active[key] != value
+        f"{key}: {_shown(active.get(key))} -> {_shown(value)}"
+        for key, value in today.items()
+        if active.get(key) != value
     ]
     if not changes:
         return ""
@@ -98,7 +100,7 @@ def definition_changes(active: dict[str, Any], today: dict[str, Any]) -> str:
 
 
 def _shown(value: object) -> str:
-    return "not pinned" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
+    return "unset" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
 
 
 def _hash(values: pd.DataFrame | pd.Series) -> int:

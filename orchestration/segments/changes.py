@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ml.monitoring.identity import migration
-from orchestration.segments.accounts import YOUNG_MONTHS, Accounts
+from orchestration.segments.accounts import YOUNG_MONTHS, Accounts, first_that_holds
 from orchestration.segments.tables import names_of
 
 DATE = pd.ArrowDtype(pa.date32())
@@ -15,7 +15,7 @@ DATE = pd.ArrowDtype(pa.date32())
 
 def dated_segments(segments: pd.DataFrame, as_of: date) -> pd.DataFrame:
     """The rows that this extract adds to `segment_history`."""
-    today = segments[["account_id", "segment_id", "segment_name", "model_id"]].copy()
+    today = segments[["account_id", "segment_id", "segment_name", "model_id", "account_status"]].copy()
     today.insert(1, "as_of_date", pd.array(pa.repeat(as_of, len(today)), dtype=DATE))
     return today
 
@@ -30,9 +30,10 @@ def migration_table(
 ) -> pd.DataFrame:
     as_of = accounts.as_of
     elapsed = 12 * (as_of.year - then.year) + as_of.month - then.month if then else 0
-    is_young = accounts.features.observed_months - elapsed <= YOUNG_MONTHS
+    is_young = accounts.months_open - elapsed <= YOUNG_MONTHS
     cohort = pd.Series(np.where(is_young, "young", "established"), index=is_young.index)
-    table = migration(before.set_index("account_id").segment_id, segments.set_index("account_id").segment_id, cohort)
+    then_by_id, now = before.set_index("account_id"), segments.set_index("account_id")
+    table = migration(then_by_id.segment_id, now.segment_id, cohort, _changes_of_status(then_by_id, now))
     for position, side, frame in ((1, "from", before), (3, "to", segments)):
         names = frame.groupby("segment_id").segment_name.first().to_dict()
         table.insert(position, f"{side}_segment_name", names_of(table[f"{side}_segment_id"], names))
@@ -40,6 +41,17 @@ def migration_table(
         from_as_of_date=pd.array([then] * len(table), dtype=DATE),
         to_as_of_date=pd.array([as_of] * len(table), dtype=DATE),
     )
+
+
+def _changes_of_status(before: pd.DataFrame, now: pd.DataFrame) -> pd.Series:
+    """For the accounts that have lost or regained their segment because of their status."""
+    earlier, had_segment = before.account_status.reindex(now.index), before.segment_id.reindex(now.index).notna()
+    causes = {
+        "closed": (now.account_status == "closed") & (earlier != "closed"),
+        "went_dormant": (now.unsegmented_reason == "dormant") & ((earlier != "dormant") | had_segment),
+        "came_back": earlier.isin(["closed", "dormant"]) & ~had_segment & now.account_status.isin(["active", "new"]),
+    }
+    return first_that_holds(causes, now.index)
 
 
 def promotion_advice(

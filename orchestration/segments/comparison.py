@@ -19,8 +19,9 @@ from orchestration.home.releases.ancestry import ancestry, require_release
 from orchestration.home.releases.release import Release
 from orchestration.home.work import DATABASE
 from orchestration.segments.accounts import Accounts
+from orchestration.segments.inputs import context_of
 
-COUNTS = {"trans": "transaction_count", "card": "card_count", "loan": "loan_count", "order": "standing_order_count"}
+COUNTS = {"trans": "transactions_to_date", "card": "card_count", "loan": "loan_count", "order": "standing_order_count"}
 VARIETIES = ["operation_diversity", "purpose_diversity"]
 # The shares that may end in an ordinary month. Loans run for one to five years, and cards for two to four.
 ACCOUNTS_A_MONTH, LOANS_A_MONTH, SERVICES_A_MONTH = 0.015, 0.05, 0.03
@@ -75,7 +76,7 @@ def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> C
     release = _nearest_release(home, accounts.as_of)
     if release is None:
         return Comparison([], [])
-    then = _facts(release.table("customer_behavior_features").set_index("account_id"), release.table("account_context"))
+    then = _facts(release.table("customer_behavior_features").set_index("account_id"), context_of(release))
     now = _facts(accounts.features, accounts.context)
     differences = list(_accounts(then, release.as_of, now, accounts.as_of))
     histories = []
@@ -84,9 +85,9 @@ def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> C
         histories = [_history(then, release.as_of, work, settings.checks.incomplete_share)]
         is_open = now.closed_date.isna()
         differences += [*histories, *_services(then[is_open], release.as_of, now[is_open], accounts.as_of)]
-        if (
-            Fingerprint.of_release(release).reading_settings == settings.reading_digest
-        ):  # Else codes may mean otherwise.
+        # Under other settings codes may mean otherwise, and a window forgets kinds as it moves on.
+        has_same_codes = Fingerprint.of_release(release).reading_settings == settings.reading_digest
+        if has_same_codes and settings.model.window_months is None:
             has_fewer = (now[VARIETIES] < then[VARIETIES]).any(axis=1)
             differences.append(_difference("trans", "accounts have lost an operation or a purpose", has_fewer))
     large = [str(difference) for difference in differences if difference.is_large]
@@ -101,7 +102,8 @@ def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> C
 
 
 def totals(accounts: Accounts) -> dict[str, int]:
-    return {table: int(accounts.features[column].sum()) for table, column in COUNTS.items()}
+    facts = _facts(accounts.features, accounts.context)
+    return {table: int(facts[column].sum()) for table, column in COUNTS.items()}
 
 
 def _lower_totals(current: Release, accounts: Accounts) -> list[str]:
@@ -126,7 +128,7 @@ def _nearest_release(home: Home, as_of: date) -> Release | None:
 
 
 def _facts(features: pd.DataFrame, context: pd.DataFrame) -> pd.DataFrame:
-    return features[[*COUNTS.values(), *VARIETIES]].join(context.set_index("account_id"))
+    return features[features.columns.intersection([*COUNTS.values(), *VARIETIES])].join(context.set_index("account_id"))
 
 
 def _accounts(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: date) -> Iterator[Difference]:
@@ -146,7 +148,7 @@ def _accounts(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: 
 def _history(then: pd.DataFrame, then_date: date, work: Path, incomplete_share: float) -> Difference:
     with sql.connect(work / DATABASE, read_only=True) as db:
         counts = db.execute(KNOWN_THEN, [then_date]).df().set_index("account_id").n
-    has_fewer = then.transaction_count > counts.reindex(then.index, fill_value=0)
+    has_fewer = then.transactions_to_date > counts.reindex(then.index, fill_value=0)
     what = f"accounts have fewer transactions up to {then_date} than before"
     return Difference("trans", what, has_fewer, len(then), incomplete_share * len(then))
 

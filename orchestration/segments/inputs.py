@@ -25,6 +25,7 @@ from orchestration.segments.user_tables import UserTables
 from orchestration.warehouse.gold import read_gold
 
 FEATURE_TABLE, CONTEXT_TABLE = "customer_behavior_features", "account_context"
+CHANGES_TABLE, MONTHS_TABLE = "behavior_changes", "account_months"
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def read_baseline(home: Home, source: Source, refit: bool) -> Baseline:
 
 def accounts_from_work(home: Home, source: Source, user_gold: Mapping[str, GoldTable]) -> Accounts:
     work, settings = home.work / source.key, source.settings.model
-    features, context = (to_frame(read_gold(work, name)) for name in (FEATURE_TABLE, CONTEXT_TABLE))
+    features, context, changes = (to_frame(read_gold(work, n)) for n in (FEATURE_TABLE, CONTEXT_TABLE, CHANGES_TABLE))
     (dates,) = read_gold(work, "as_of").to_pylist()
     features = features.set_index("account_id")
     if undescribed := [name for name in features if name not in catalogue()]:
@@ -67,7 +68,7 @@ def accounts_from_work(home: Home, source: Source, user_gold: Mapping[str, GoldT
     own = UserTables({name: read_gold(work, name) for name in user_gold}, dict(user_gold))
     is_synthetic = find_files(from_key(home, source.key).path, source.settings).is_synthetic
     features, span = own.join(features, settings.features), (dates["history_from"], dates["corrected_from"])
-    return Accounts(features, context, dates["as_of_date"], is_synthetic, settings, own, *span)
+    return Accounts(features, context, dates["as_of_date"], is_synthetic, settings, own, *span, changes)
 
 
 def accounts_from_release(release: Release, source: Source) -> Accounts:
@@ -77,9 +78,24 @@ def accounts_from_release(release: Release, source: Source) -> Accounts:
     described = release.user_tables
     own = UserTables({name: read_arrow(release.file(f"{name}.parquet")) for name in described}, described)
     features = own.join(features, settings.features)
-    context, history = release.table(CONTEXT_TABLE), History.of(release)
+    context, history = context_of(release), History.of(release)
+    changes = release.table(CHANGES_TABLE) if CHANGES_TABLE in release.table_names else None
     history_from = history.history_from if history else None
-    return Accounts(features, context, release.as_of, release.is_synthetic, settings, own, history_from)
+    return Accounts(
+        features, context, release.as_of, release.is_synthetic, settings, own, history_from, changes=changes
+    )
+
+
+def context_of(release: Release) -> pd.DataFrame:
+    """With the columns that format 1 lacked. It knew no closed accounts and no window."""
+    context = release.table(CONTEXT_TABLE)
+    if "transactions_to_date" in context:
+        return context
+    counts = release.table(FEATURE_TABLE).set_index("account_id").transaction_count
+    no_dates = pd.Series(index=context.index, dtype=context.opened_date.dtype)
+    return context.assign(
+        closed_date=no_dates, transactions_to_date=context.account_id.map(counts), last_customer_date=no_dates
+    )
 
 
 def feature_drift(accounts: Accounts, baseline: Baseline) -> pd.DataFrame:
@@ -89,7 +105,7 @@ def feature_drift(accounts: Accounts, baseline: Baseline) -> pd.DataFrame:
     names = [name for name in (active.features if active else accounts.settings.features) if name in accounts.features]
     if not names:  # The active model rests on features that are gone.
         return feature_drift(accounts, replace(baseline, active=None))
-    cohort, then, now = comparable(training, accounts.usable.dropna(subset=names), accounts.settings.min_rows)
+    cohort, then, now = comparable(training, accounts.usable.dropna(subset=names), accounts.settings)
     table = drift.feature_drift(then[names], now[names], baseline.settings.drift)
     table = table.assign(cohort=cohort, model_id=active.model_id if active else "")
     return table if active else table.head(0)

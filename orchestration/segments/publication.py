@@ -21,7 +21,8 @@ from orchestration.segments import changes
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import Candidate
 from orchestration.segments.comparison import totals
-from orchestration.segments.inputs import CONTEXT_TABLE, FEATURE_TABLE, Baseline
+from orchestration.segments.inputs import CHANGES_TABLE, CONTEXT_TABLE, FEATURE_TABLE, MONTHS_TABLE, Baseline
+from orchestration.warehouse.gold import export_gold
 from orchestration.warehouse.history import export_history
 
 
@@ -42,7 +43,7 @@ def release_info(
         "is_synthetic": _is_synthetic(accounts, baseline),
         "accounts": len(accounts.features),
         "segmented_accounts": len(published),
-        "transactions": int(accounts.features.transaction_count.sum()),
+        "transactions": int(accounts.context.transactions_to_date.sum()),
         "model_id": named.model.model_id,
         "model_as_of_date": pd.Timestamp(named.trained_as_of).date(),
         "candidate_model_id": candidate.model_id,
@@ -64,13 +65,11 @@ def write_next_release(
 ) -> Release:
     """It is not yet the current one."""
     source, previous = baseline.source, baseline.release
+    is_from_work = not (source.is_promotion or baseline.is_newer_than(accounts))
     if previous and baseline.is_newer_than(accounts):
         written, files, manifest = _copy_of(previous)
     else:
-        frames = {FEATURE_TABLE: accounts.features.reset_index(), CONTEXT_TABLE: accounts.context, **tables}
-        del frames[SEGMENT_HISTORY]
-        written = {name: to_arrow(frame) for name, frame in frames.items()} | accounts.user_tables.tables
-        manifest = _manifest(accounts, baseline, named)
+        written, manifest = _tables(accounts, tables), _manifest(accounts, baseline, named)
     manifest |= {
         "previous": previous.id if previous else None,
         "history": _published_dates(accounts, baseline, named),
@@ -78,9 +77,13 @@ def write_next_release(
         "accepted_changes": baseline.accepted_changes,
     }
     all_files = {**files, **history_files(previous, tables[SEGMENT_HISTORY], accounts.as_of)}
+    if is_from_work:
+        all_files[f"{MONTHS_TABLE}.parquet"] = export_gold(home.work / source.key, MONTHS_TABLE)
+    elif previous and MONTHS_TABLE in previous.table_names:
+        all_files[f"{MONTHS_TABLE}.parquet"] = previous.file(f"{MONTHS_TABLE}.parquet")
     with staging(home) as folder:
         history = History.of(previous)
-        if not (source.is_promotion or baseline.is_newer_than(accounts)):
+        if is_from_work:
             history = export_history(home.work / source.key, folder, history.parts if history else {}, source)
         manifest[MANIFEST_KEY] = history and history.model_dump(mode="json")
         release = write_release(home, written, all_files, manifest)
@@ -89,6 +92,18 @@ def write_next_release(
             flush(file.replace(home.history / file.name))
         flush(home.history)
     return release
+
+
+def _tables(accounts: Accounts, tables: Mapping[str, pd.DataFrame]) -> dict[str, pa.Table]:
+    from_dbt = {
+        FEATURE_TABLE: accounts.features.reset_index(),
+        CONTEXT_TABLE: accounts.context,
+        CHANGES_TABLE: accounts.changes,
+    }
+    frames = {
+        name: frame for name, frame in {**from_dbt, **tables}.items() if frame is not None and name != SEGMENT_HISTORY
+    }
+    return {name: to_arrow(frame) for name, frame in frames.items()} | accounts.user_tables.tables
 
 
 def _published_dates(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict[str, dict]:
@@ -130,7 +145,7 @@ def _manifest(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict
 
 def _copy_of(release: Release) -> tuple[dict[str, pa.Table], dict, dict]:
     """An older extract changes nothing but `segment_history`."""
-    names = [name for name in release.table_names if name != SEGMENT_HISTORY]
+    names = [name for name in release.table_names if name not in (SEGMENT_HISTORY, MONTHS_TABLE)]
     tables = {name: read_arrow(release.file(f"{name}.parquet")) for name in names}
     kept = [name for name in release.manifest["checksums"] if name.startswith("models/") or name == "report.html"]
     return tables, {name: release.file(name).read_bytes() for name in kept}, dict(release.manifest)

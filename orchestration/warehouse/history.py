@@ -8,7 +8,7 @@ from orchestration import sql
 from orchestration.config import package
 from orchestration.extracts.source import Source
 from orchestration.home.history import LEDGER, History, Part
-from orchestration.home.work import DATABASE
+from orchestration.warehouse.gold import connect_within_limit
 
 SIDE_TABLES = ("accounts", "clients", "dispositions", "cards", "loans", "standing_orders", "districts")
 QUERIES = {
@@ -19,9 +19,8 @@ QUERIES = {
 
 def export_history(work: Path, folder: Path, earlier: dict[str, Part], source: Source) -> History:
     """New files go into `folder`. `earlier` are the parts of the history that the extract was added to."""
-    with sql.connect(work / DATABASE, read_only=True) as db:
-        ((memory,),) = db.sql("select memory_bytes from raw.options").fetchall()
-        db.execute(f"set memory_limit = '{memory:d}B'; set preserve_insertion_order = false")
+    with connect_within_limit(work) as db:
+        db.execute("set preserve_insertion_order = false")
         (coverage,) = db.sql("from silver.coverage").to_arrow_table().to_pylist()
         if db.sql("from history.summary where first_date is null").fetchall():  # It was damaged, and is given up.
             earlier = {}

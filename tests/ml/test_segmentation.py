@@ -83,6 +83,11 @@ def test_a_near_tie_is_said_and_keeps_the_active_k():
     assert [sweep.choose_k(table, FitSettings(), active).k for active in (None, 2, 3)] == [4, 4, 3]
 
 
+def test_a_near_tie_goes_to_the_larger_k_unless_the_smaller_is_active():
+    table = evaluation([0.305, 0.300, 0.2])
+    assert [sweep.choose_k(table, FitSettings(), active).k for active in (None, 2, 4)] == [3, 2, 3]
+
+
 def test_a_pinned_k_is_labelled_and_swept_even_outside_the_range():
     settings = FitSettings(k=11)
     assert sweep.choose_k(evaluation([0.2, 0.3]), settings).source == "pinned"

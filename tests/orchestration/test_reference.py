@@ -10,8 +10,10 @@ import pandas as pd
 import pytest
 
 from ml.assess import assess
+from ml.segmentation.fit import fit_segments
 from ml.settings import FitSettings
 from orchestration.config.features import MODEL_FEATURES
+from tests import planting
 from tests.feeds import COMPARED, land, period
 from tests.support import (
     assert_same_features,
@@ -39,7 +41,14 @@ def expected(data):
 
 @pytest.fixture(scope="session")
 def real(once, data):
-    return once("real", lambda home: berka_process("run", data / "sample", home=home).ok())
+    """With dormancy switched off, as it was for the expected figures."""
+
+    def make(home):
+        home.mkdir()
+        (home / "berka.toml").write_text("model.segment_dormant = true")
+        berka_process("run", data / "sample", home=home).ok()
+
+    return once("real", make)
 
 
 @pytest.fixture(scope="session")
@@ -60,6 +69,39 @@ def test_the_five_segments_have_the_expected_sizes_and_names(real):
     assert profiles.population_size.tolist() == pytest.approx([439, 397, 270, 161, 78], abs=5)
     starts = ["Established", "Pension-associated", "High-activity", "Low-service", "High-volatility"]
     assert profiles.segment_name.str.split().str[0].tolist() == starts
+
+
+@pytest.mark.slow
+def test_by_default_it_has_the_same_five_names_and_planted_changes_show(real, data, tmp_path):
+    home, tables = tmp_path / "home", read_extract(data / "sample")
+    berka_process("run", data / "sample", home=home).ok()
+    assert query(home, "from customer_segments").unsegmented_reason.dropna().tolist() == ["dormant"] * 2
+    assert query(home, "from segment_profiles").segment_name.equals(query(real, "from segment_profiles").segment_name)
+
+    old = np.random.default_rng(1).permutation(planting.old_accounts(tables))
+    stopped, silent, closed = old[:100], old[100:200], old[200:250]
+    changes = {
+        **dict.fromkeys(stopped, planting.stop_income(5)),
+        **dict.fromkeys(silent, planting.silence(12)),
+        **dict.fromkeys(closed, planting.leave_balance(0, 1)),
+    }
+    tables = planting.plant(tables, changes)
+    tables["account"]["closed_date"] = tables["account"].account_id.map(dict.fromkeys(closed, "981231"))
+    berka_process("run", land(home, "planted", tables, synthetic=False), "--accept-changes", home=home).ok()
+    segments = (
+        query(home, "select account_id::varchar as id, segment_id from customer_segments").set_index("id").segment_id
+    )
+    adverse = query(home, "select account_id::varchar as id from behavior_changes where is_adverse").id
+    assert np.isin(stopped, adverse).mean() >= 0.9
+    assert segments.index.difference(old[:250]).isin(adverse).mean() <= 0.05
+    assert segments[[*silent, *closed]].isna().all()
+
+
+@pytest.mark.slow
+def test_leaving_out_a_few_accounts_does_not_change_k(data):
+    features = pd.read_csv(data / "sample_features.csv")[list(MODEL_FEATURES)]
+    samples = (features.sample(frac=0.95, random_state=seed) for seed in range(20))
+    assert {fit_segments(rows, FitSettings(), with_mixtures=False).choice.k for rows in samples} == {5}
 
 
 def test_the_sweep_components_and_sensitivity_agree(real, expected):

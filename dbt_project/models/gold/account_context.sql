@@ -26,9 +26,10 @@ latest_loans as (
 activity as (
     select
         account_id,
-        max(transaction_date) as last_transaction_date
-    from {{ ref('transactions') }}
-    where transaction_date <= (select as_of.as_of_date from as_of)
+        sum(transactions)::bigint as transactions_to_date,
+        max(last_transaction_date) as last_transaction_date,
+        max(last_customer_date) as last_customer_date
+    from {{ ref('monthly_activity') }}
     group by account_id
 )
 
@@ -42,12 +43,17 @@ select
     districts.region,
     latest_loans.loan_status,
     accounts.opened_date,
-    if(accounts.closed_date <= as_of.as_of_date, accounts.closed_date, null) as closed_date,
+    observed.closed_date,
+    coalesce(activity.transactions_to_date, 0) as transactions_to_date,
     activity.last_transaction_date,
-    coalesce(activity.last_transaction_date, accounts.opened_date) <= as_of.as_of_date - interval 6 month
+    activity.last_customer_date,
+    observed.closed_date is null
+    and coalesce(activity.last_customer_date, observed.first_day) <= as_of.as_of_date - to_months(run.dormant_months)
         as is_dormant
 from {{ ref('accounts') }} as accounts
-inner join as_of on accounts.opened_date <= as_of.as_of_date
+inner join {{ ref('observed_accounts') }} as observed on accounts.account_id = observed.account_id
+cross join as_of
+cross join {{ source('run', 'options') }} as run
 left join owners on accounts.account_id = owners.account_id
 left join {{ ref('districts') }} as districts on accounts.district_id = districts.district_id
 left join latest_loans on accounts.account_id = latest_loans.account_id

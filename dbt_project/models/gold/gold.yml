@@ -2,7 +2,9 @@
 # input. Features whose unit is `flag` get a `rate_*` column in the profiles.
 models:
   - name: customer_behavior_features
-    description: One row per account opened by the as-of date, with its behaviour over its whole history until then.
+    description: >-
+      One row per account opened by the as-of date, with its behaviour until then: over its whole history, or over the
+      last `window_months` calendar months if that is set.
     data_tests: [{has_every_account: {name: customer_behavior_features_has_every_account}}]
     columns:
       - name: account_id
@@ -10,8 +12,8 @@ models:
         data_tests: [unique, not_null]
       - name: observed_months
         description: >-
-          Calendar months from the opening, or the start of the history if that is later, to the as-of date or the
-          closing, counting both ends.
+          Calendar months from the opening, or the start of the history or the window if that is later, to the as-of
+          date or the closing, counting both ends.
         config:
           meta:
             label: months observed
@@ -195,10 +197,55 @@ models:
           earlier date; NULL without a loan.
       - {name: opened_date, description: When the account was opened.}
       - {name: closed_date, description: When it was closed; NULL if it is open on the as-of date.}
+      - {name: transactions_to_date, description: "Its transactions up to the as-of date, whatever the window."}
       - {name: last_transaction_date, description: Its last transaction up to the as-of date.}
-      - {name: is_dormant, description: "It has had no transaction for 6 months."}
+      - name: last_customer_date
+        description: Its last transaction that was not interest, a penalty or a fee, which are the bank's doing.
+      - {name: is_dormant, description: "It is open, and has had no such transaction for 6 months."}
+  - name: account_months
+    description: >-
+      One row per account and calendar month of the last 24 in which it was observed, also without transactions. The
+      last month ends on the as-of date.
+    config: {meta: {grain: [account_id, month]}}
+    data_tests: [{has_grain: {name: account_months_has_its_grain, arguments: {columns: [account_id, month]}}}]
+    columns:
+      - {name: account_id, description: The account.}
+      - {name: month, description: The month's first day.}
+      - {name: transactions, description: Number of transactions.}
+      - {name: customer_transactions, description: "Those that are not interest, a penalty or a fee."}
+      - {name: inflow, description: Sum of incoming amounts.}
+      - {name: outflow, description: Sum of outgoing amounts.}
+      - {name: income, description: The inflow without the bank's interest.}
+      - name: salary
+        description: Incoming transfers of unspecified purpose, if the account has had a salary-like deposit in these months.
+      - {name: pension, description: Incoming pensions.}
+      - name: closing_balance
+        description: >-
+          Balance after the transaction with the highest id on the month's latest date. In a month without any, the last
+          such balance; NULL before the first.
+      - {name: lowest_balance, description: "Lowest balance after one of the month's transactions, or else the closing one."}
+  - name: behavior_changes
+    description: >-
+      One row per account and change in its behaviour, judged against its own last 24 months. A change is a reason to
+      look or to ask, and no basis for eligibility decisions or adverse treatment.
+    config: {meta: {grain: [account_id, signal]}}
+    data_tests: [{has_grain: {name: behavior_changes_has_its_grain, arguments: {columns: [account_id, signal]}}}]
+    columns:
+      - {name: account_id, description: The account.}
+      - name: signal
+        description: >-
+          income_stopped, income_fell, income_rose, salary_ended, salary_began, pension_ended, pension_began,
+          balance_drained, newly_overdrawn, went_quiet, came_back or closed.
+      - {name: is_adverse, description: It may be a sign of trouble or of leaving.}
+      - {name: since_month, description: The first day of the first month that was different.}
+      - name: value_before
+        description: >-
+          The mean amount or number of transactions a month before; for balance_drained the median closing balance, and
+          for newly_overdrawn the lowest balance. NULL for closed.
+      - {name: value_now, description: "The same since then; for balance_drained, the latest balance."}
+      - {name: description, description: The change in a sentence.}
 
   - name: as_of
     description: >-
-      One row, with the date at which accounts, transactions, cards and loans are cut, and the date from which
-      transactions count, if there is one. Not published.
+      One row, with the date at which accounts, transactions, cards and loans are cut, and the first days of the
+      history, the window and the recent months. Not published.

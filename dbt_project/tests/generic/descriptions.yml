@@ -10,3 +10,4 @@ macros:
   - name: test_adds_up_to_balances
     description: Each account's transactions add up to a balance of its last day. A few that do not only warn.
   - {name: test_has_every_account, description: The table has exactly the accounts that were opened by the as-of date.}
+  - {name: test_has_grain, description: No two rows agree in all the columns that identify a row.}

@@ -31,3 +31,13 @@ anti join {{ parent }} as parent on child.{{ column_name }} = parent.{{ column_n
 cross join parent_file
 where child.{{ column_name }} is not null {{ 'and parent_file.file_name is not null' if optional }}
 {% endtest %}
+
+{% test has_grain(model, columns) %}
+select {{ problem(
+    model.name, 'null', none, "concat_ws(' and ', " ~ columns | join(', ') ~ ")",
+    sentence('have more than one row'),
+    sentence('The model must have one row per ' ~ columns | join(' and ') ~ '.')) }}
+from {{ model }}
+group by {{ columns | join(', ') }}
+having count(*) > 1
+{% endtest %}

@@ -26,6 +26,7 @@ def assign_the_accounts(
     model, settings = segmentation_model.model, baseline.settings
     assigned = tables.assignments(segmentation_model, accounts.features, accounts.unsegmented_reasons)
     assigned.insert(len(assigned.columns) - 1, "is_dormant", accounts.context.set_index("account_id").is_dormant)
+    assigned["account_status"] = accounts.status
     outliers = model.score_outliers(accounts.usable, settings.outliers.min_signals)
     segments = assigned.segment_id.dropna().astype(int)
     profiles = tables.profile_table(segmentation_model, accounts.usable, segments, evidence.standing(), settings)

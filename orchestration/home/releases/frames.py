@@ -22,8 +22,8 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
     return frame
 
 
-def read_parquet(path: Path, **equal_to: object) -> pd.DataFrame:
-    return to_frame(read_arrow(path, **equal_to))
+def read_parquet(path: Path) -> pd.DataFrame:
+    return to_frame(read_arrow(path))
 
 
 def read_arrow(path: Path, **equal_to: object) -> pa.Table:

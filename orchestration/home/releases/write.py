@@ -36,7 +36,7 @@ LIBRARIES = (
 def write_release(
     home: Home, tables: Mapping[str, pa.Table], files: Mapping[str, bytes | Path], manifest: dict[str, Any]
 ) -> Release:
-    """The caller holds the home's lock, and switches to the release afterwards. A path is a file of an earlier one."""
+    """The caller holds the home's lock, and switches to the release afterwards. A path is linked, not copied."""
     release_id = f"{next_number(home):04d}-{manifest['extract']['as_of_date']}"
     release = Release(home.releases / release_id)
     stamp = {"release_id": release_id, "published_at": now()}

@@ -1,47 +1,43 @@
 # The feature rules that are easy to get wrong. Only the test suite runs these.
 unit_tests:
-  - name: shares_count_only_transactions_that_have_an_operation
-    model: customer_behavior_features
+  - name: a_month_closes_with_the_highest_id_of_its_last_day_and_interest_is_no_operation_or_income
+    model: monthly_activity
     overrides: {macros: {tables_with_text_ids: []}}
     given:
-      - &as_of {input: "ref('as_of')", rows: [{as_of_date: 1998-03-01}]}
-      - {input: "ref('accounts')", rows: [{account_id: 1, opened_date: 1998-01-01}]}
-      - &no_cards {input: "ref('cards')", rows: []}
-      - &no_dispositions {input: "ref('dispositions')", rows: []}
-      - &no_loans {input: "ref('loans')", rows: []}
-      - &no_orders {input: "ref('standing_orders')", rows: []}
+      - &as_of {input: "ref('as_of')", rows: [{as_of_date: 1998-03-01, window_start: 0001-01-01}]}
+      - input: ref('transaction_kinds')
+        format: csv
+        rows: |
+          operation,purpose,kind_bit,is_by_customer
+          cash_deposit,unspecified,1,true
+          cash_withdrawal,unspecified,2,true
+          card_withdrawal,unspecified,4,true
+          incoming_transfer,pension,8,true
+          ,interest,16,false
       - input: ref('transactions')
         format: csv
         rows: |
           transaction_id,account_id,transaction_date,direction,operation,purpose,amount,balance
           1,1,1998-01-02,inflow,cash_deposit,unspecified,100,100
           2,1,1998-01-03,outflow,cash_withdrawal,unspecified,90,10
-          3,1,1998-01-04,outflow,card_withdrawal,unspecified,30,-20
+          9,1,1998-01-04,outflow,card_withdrawal,unspecified,30,-20
           5,1,1998-01-31,inflow,incoming_transfer,pension,50,30
           4,1,1998-01-31,inflow,,interest,1,31
+          6,1,1998-03-02,inflow,,interest,1,32
     expect:
       rows:
-        - cash_deposit_share: 0.25
-          cash_withdrawal_share: 0.5
-          incoming_transfer_share: 0.25
-          negative_balance_share: 0.2
-          operation_diversity: 4
-          purpose_diversity: 2
-          transaction_diversity: 5
-          latest_balance: 30
+        - {operations: 4, cash_withdrawals: 2, overdrawn: 1, kinds: 31, inflow: 151, income: 150, closing_balance: 30}
 
   - name: a_salary_is_large_steady_and_from_one_sender_in_three_months
-    model: customer_behavior_features
-    overrides: {macros: {tables_with_text_ids: []}}
+    model: service_features
     given:
       - *as_of
-      - *no_cards
-      - *no_dispositions
-      - *no_loans
-      - *no_orders
-      - input: ref('accounts')
-        format: sql
-        rows: select range as account_id, date '1998-01-01' as opened_date, null::date as closed_date from range(1, 8)
+      - {input: "ref('cards')", rows: []}
+      - {input: "ref('dispositions')", rows: []}
+      - {input: "ref('loans')", rows: []}
+      - {input: "ref('standing_orders')", rows: []}
+      - {input: "ref('flow_features')", format: sql, rows: "select 0 as account_id, ['other'] as purposes"}
+      - {input: "ref('observed_accounts')", format: sql, rows: "select range as account_id from range(1, 8)"}
       - input: ref('transactions')
         format: sql
         rows: |
@@ -70,31 +66,20 @@ unit_tests:
         6,true
         7,false
 
-  - name: months_are_calendar_months_with_both_ends_counted_and_nothing_after_the_cut
-    model: customer_behavior_features
-    overrides: {macros: {tables_with_text_ids: []}}
+  - name: months_are_calendar_months_with_both_ends_counted_until_the_closing
+    model: observed_accounts
     given:
       - *as_of
-      - *no_cards
-      - *no_dispositions
-      - *no_orders
-      - {input: "ref('loans')", rows: [{account_id: 1, granted_date: 1998-03-02}]}
       - input: ref('accounts')
         rows:
-          - {account_id: 1, opened_date: 1997-01-31}
+          - {account_id: 1, opened_date: 1997-01-31, closed_date: 1998-06-30}
           - {account_id: 2, opened_date: 1998-03-01}
           - {account_id: 3, opened_date: 1998-03-02}
-      - input: ref('transactions')
-        format: csv
-        rows: |
-          transaction_id,account_id,transaction_date,direction,purpose,amount,balance
-          1,1,1997-01-31,inflow,interest,1,1
-          2,1,1998-01-01,inflow,interest,1,2
-          3,1,1998-01-31,inflow,interest,1,3
-          4,1,1998-03-02,inflow,interest,1,4
+          - {account_id: 4, opened_date: 1997-01-31, closed_date: 1997-03-01}
     expect:
       format: csv
       rows: |
-        account_id,observed_months,active_months,transaction_count,loan_count,inflow_to_outflow_ratio,balance_std
-        1,15,2,3,0,,1
-        2,1,0,0,0,,
+        account_id,observed_months,closed_date
+        1,15,
+        2,1,
+        4,3,1997-03-01
