@@ -6,7 +6,7 @@ __all__ = ["ContinuityError", "DataError", "HomeError", "OutOfDateError", "Usage
 
 
 class ContinuityError(DataError):
-    """The extract does not join the home's history. It is tried again once that has changed."""
+    """The extract does not join the home's history. It is tried again if that changes and still lacks its days."""
 
 
 class UsageError(Exception):

@@ -61,7 +61,8 @@ wordings as (
             when 'gap'
                 then [
                     'leaves a gap: the days from ' || (known_until + 1) || ' to ' || (first_date - 1) || ' are missing',
-                    'Send an extract that has them. Once the gap is filled, this one is due again by itself.'
+                    'Send an extract that has them. Once the gap is filled, this one is due again by itself. If '
+                    || 'they are lost, start the history again: run this one with ' || start_option || '.'
                 ]
             when 'other_balances'
                 then [
@@ -69,7 +70,8 @@ wordings as (
                         'begins on {} with other balances than the home''s history has, for {:,} accounts',
                         first_date, off_from_the_start
                     ),
-                    'Check its units, and that its first day is whole. If the past was corrected, export from there on.'
+                    'Check its units, and that its first day is whole. If an earlier extract lacked rows, or the past '
+                    || 'was corrected, export from there on.'
                 ]
         end as words
     from facts

@@ -11,7 +11,8 @@ doubtful as (
     from {{ ref('entries') }} as entries
     cross join layout
     cross join {{ ref('coverage') }} as coverage
-    left join {{ ref('reversals') }} as reversals on entries.transaction_id = reversals.reversal_id
+    left join {{ ref('reversals') }} as reversals
+        on entries.account_id = reversals.account_id and entries.transaction_id = reversals.reversal_id
     left join {{ ref('reconciliation') }} as accounts on entries.account_id = accounts.account_id
     where
         entries.has_contrary_sign and not layout.has_negative_inflows and (

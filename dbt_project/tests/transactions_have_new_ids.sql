@@ -10,5 +10,7 @@ where
     not entries.is_opening
     and entries.transaction_id in (
         select ledger.transaction_id from {{ ref('ledger') }} as ledger
+        -- A bank that renumbers its transactions cannot renumber those of accounts that have left it.
+        inner join {{ ref('account_roll') }} as roll on ledger.account_id = roll.account_id and not roll.has_left
         where ledger.source_row is null
     )

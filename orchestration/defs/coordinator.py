@@ -8,8 +8,7 @@ import dagster as dg
 from orchestration.config.settings import load_settings
 from orchestration.defs.instance import PARTITION_TAG
 from orchestration.errors import UsageError
-from orchestration.extracts.extract import from_key
-from orchestration.extracts.landing import as_of_date
+from orchestration.extracts.extract import as_of_date, from_key
 from orchestration.home import Home
 from orchestration.home.record import Record
 

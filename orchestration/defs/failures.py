@@ -58,8 +58,8 @@ def record_failure(
     kinds = {type(error) for error in errors.values()}
     if kinds & {ContinuityError, DataError} and not job.endswith(FEATURES):
         compared = None if errors.keys() <= SQL_STEPS else current_release(home)
-        history = [history_digest(current_release(home))] if ContinuityError in kinds else []
-        files, attempt = source().fingerprint.files, attempt_digest(source().fingerprint, source().hashes, *history)
+        history = history_digest(current_release(home)) if ContinuityError in kinds else ""
+        files, attempt = source().fingerprint.files, attempt_digest(source().fingerprint, source().hashes, history)
         Record(home).add("rejected", key, files, attempt, compared.id if compared else "", in_words(errors))
     # Any other job may have a host's steps.
     elif job.endswith((PUBLISH, REMODEL, PROMOTE)) and kinds != {OutOfDateError}:

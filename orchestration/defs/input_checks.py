@@ -54,7 +54,7 @@ def check_accounts(
     found = "large changes" if large else "no large change"
     yield expect(passed, "the home's data to continue", found, advice, check="continues_the_published_data")
 
-    lost, expected = "".join(comparison.lost_transactions), "accounts to keep their transactions"
+    lost, expected = " ".join(comparison.lost_transactions), "accounts to keep their transactions"
     found = "that some do not" if lost else "that they do"
     yield expect(not lost, expected, found, lost, warns=True, check="all_accounts_keep_their_history")
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from orchestration.errors import HomeError, UsageError
 
 PASSWORD = "BERKA_DB_PASSWORD"
+BATCH_ROWS = 50_000
 # For each kind of URL: SQLAlchemy's name for the driver, and the extra that installs it.
 DRIVERS = {
     "postgresql": ("postgresql+psycopg", "postgres"),
@@ -45,6 +46,20 @@ def snapshot(address: str) -> Iterator[sa.Connection]:
         raise HomeError(f"{what}, so no extract was written: {said}") from None
     finally:
         engine.dispose()
+
+
+def read_rows(db: sa.Connection, query: sa.Select, table: str) -> Iterator[Sequence[sa.Row]]:
+    """In batches. What the database or the driver says of a row can quote its values, so only the kind is passed on."""
+    try:
+        yield from db.execute(query, execution_options={"yield_per": BATCH_ROWS}).partitions()
+    except (sa.exc.DBAPIError, UnicodeError) as error:
+        if getattr(error, "connection_invalidated", False):
+            raise
+        raise HomeError(
+            f"The rows of {table} could not be read ({type(getattr(error, 'orig', error)).__name__}), so no extract "
+            "was written. A value may not fit its column's type or encoding. The database's own message is left out, "
+            f"because it may quote a private value; select from {table} in a client of your own to see it."
+        ) from None
 
 
 def _parse(address: str) -> sa.URL:

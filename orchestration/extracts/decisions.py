@@ -5,21 +5,21 @@ from functools import cached_property
 
 from orchestration.config import package
 from orchestration.config.settings import Settings
-from orchestration.extracts.extract import Extract
+from orchestration.extracts.extract import Extract, as_of_date
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint, files_digest
-from orchestration.home.history import history_digest
+from orchestration.home.history import History, history_digest
 from orchestration.home.record import Entry, Record
 from orchestration.home.releases.ancestry import NEVER_PUBLISHED, ROLLED_BACK, current_release, release_by_id, states
 from orchestration.home.releases.release import Release
 
 
-def attempt_digest(fingerprint: Fingerprint, hashes: dict[str, str], *history: str) -> str:
+def attempt_digest(fingerprint: Fingerprint, hashes: dict[str, str], history: str = "") -> str:
     """A rejection holds until this changes. The files' names count, because renaming one may be the remedy.
 
-    The history's digest counts if the extract did not join it.
+    The history's digest follows if the extract did not join it.
     """
-    return package.digest(fingerprint.digest, hashes, *history)
+    return f"{package.digest(fingerprint.digest, hashes)} {history}".strip()
 
 
 class Decisions:
@@ -34,8 +34,8 @@ class Decisions:
 
     def is_due(self, extract: Extract) -> bool:
         hashes, fingerprint = extract.hashes(self.record, self.settings), self.fingerprint(extract)
-        attempts = {attempt_digest(fingerprint, hashes), attempt_digest(fingerprint, hashes, self._history)}
-        if fingerprint.is_published_in(self.current) or self._is_rejected(extract, attempts):
+        attempt = attempt_digest(fingerprint, hashes)
+        if fingerprint.is_published_in(self.current) or self._is_rejected(extract, attempt):
             return False
         files = {fingerprint.files, *self._as_version_0_1_knew_it(extract)}
         made = [release for release in self.states if self._files[release] in files]
@@ -70,14 +70,25 @@ class Decisions:
         same_name = [release for release in in_use if _made_from(release)["key"] == extract.key]
         return bool(same_name) and same_name[-1] not in made and any(release in made for release in same_name)
 
-    def _is_rejected(self, extract: Extract, attempts: set[str]) -> bool:
+    def _is_rejected(self, extract: Extract, attempt: str) -> bool:
         return any(
             entry.outcome == "rejected"
-            and entry.attempt in attempts
+            and entry.attempt.partition(" ")[0] == attempt
             and (entry.extract == extract.key or self._was_renamed(entry))
             and self._still_applies(entry)
+            and not self._may_join_now(extract, entry)
             for entry in self.entries
         )
+
+    def _may_join_now(self, extract: Extract, rejection: Entry) -> bool:
+        """The history that it did not join has changed, and still lacks its last days.
+
+        Once other extracts have brought those days, this one is stale, and would undo them as a correction.
+        """
+        then, history = rejection.attempt.partition(" ")[2], History.of(self.current)
+        if then in ("", self._history):
+            return False
+        return history is None or str(history.last_date) < as_of_date(extract, self.record, self.settings)
 
     def _was_renamed(self, entry: Entry) -> bool:
         return entry.extract in self.locations and not self.locations[entry.extract].exists()

@@ -109,3 +109,21 @@ def parse_date(text: str, what: str = "as-of date") -> date:
 def safe_name(name: str) -> str:
     """Fit to be a folder's name and a partition key."""
     return re.sub(r"[^\w.+ -]|^\.|\.(?=\.)", "_", name)[:100] or "extract"
+
+
+def as_of_date(extract: Extract, record: Record, settings: Settings) -> str:
+    """Neither names nor file times tell reliably which extract is older; the last transaction does."""
+    if extract.as_of:
+        return str(extract.as_of)
+    signature = package.digest(extract.hashes(record, settings), settings.reading_digest)
+    return record.memo(f"last date {extract.name}", signature, lambda: _read_last_date(extract, settings))
+
+
+def _read_last_date(extract: Extract, settings: Settings) -> str:
+    """Empty for an extract that cannot be read. Its run will say why."""
+    from orchestration.extracts.days import last_transaction_date  # Most scans find nothing new, and never need Arrow.
+
+    try:
+        return str(last_transaction_date(find_files(extract.path, settings).parts["trans"], settings) or "")
+    except (DataError, OSError):
+        return ""

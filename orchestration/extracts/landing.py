@@ -5,11 +5,10 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from orchestration.config import package
 from orchestration.config.settings import Settings
-from orchestration.errors import DataError, UsageError
+from orchestration.errors import UsageError
 from orchestration.extracts.decisions import Decisions
-from orchestration.extracts.extract import Extract, register
+from orchestration.extracts.extract import Extract, as_of_date, register
 from orchestration.extracts.find import find_files, is_litter
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint
@@ -67,21 +66,3 @@ def _quiet_seconds(path: Path) -> float:
 
 def _changed(path: Path, clock: str) -> float:
     return max(getattr(each.stat(), clock) for each in (list(path.rglob("*")) or [path]))
-
-
-def as_of_date(extract: Extract, record: Record, settings: Settings) -> str:
-    """Neither names nor file times tell reliably which extract is older; the last transaction does."""
-    if extract.as_of:
-        return str(extract.as_of)
-    signature = package.digest(extract.hashes(record, settings), settings.reading_digest)
-    return record.memo(f"last date {extract.name}", signature, lambda: _read_last_date(extract, settings))
-
-
-def _read_last_date(extract: Extract, settings: Settings) -> str:
-    """Empty for an extract that cannot be read. Its run will say why."""
-    from orchestration.extracts.days import last_transaction_date  # Most scans find nothing new, and never need Arrow.
-
-    try:
-        return str(last_transaction_date(find_files(extract.path, settings).parts["trans"], settings) or "")
-    except (DataError, OSError):
-        return ""

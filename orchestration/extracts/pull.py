@@ -15,20 +15,18 @@ from filelock import FileLock
 from orchestration.config.settings import Settings, load_settings
 from orchestration.config.tables import Table, described_tables
 from orchestration.errors import DataError, UsageError
-from orchestration.extracts.database import snapshot
+from orchestration.extracts.database import read_rows, snapshot
 from orchestration.extracts.days import last_transaction_date
-from orchestration.extracts.extract import safe_name
+from orchestration.extracts.extract import Extract, as_of_date, safe_name
 from orchestration.extracts.find import Part, is_litter
 from orchestration.extracts.headers import Columns
-from orchestration.extracts.landing import as_of_date, scan
+from orchestration.extracts.landing import landed, scan
 from orchestration.extracts.selection import from_day, relation_of
 from orchestration.home import Home
 from orchestration.home.history import History
 from orchestration.home.record import Record
 from orchestration.home.releases.ancestry import current_release
 from orchestration.readers.heads import Head, Header
-
-BATCH_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,14 @@ class Pulled:
     """None if the database has nothing new."""
     transactions: int
     since: date | None
+    same_as: Path | None = None
 
     def __str__(self) -> str:
+        if self.same_as:
+            return (
+                f"Nothing to pull: the database has what {self.same_as} has. If that was rolled back or rejected, "
+                "correct the database, or run that extract by name."
+            )
         if self.folder is None:
             return "Nothing to pull: the database has no transaction later than those that the home has."
         return (
@@ -70,9 +74,19 @@ def pull(
             last = last_transaction_date([_part(draft, described_tables()["trans"], settings)], settings)
             if known and (not rows["trans"] or (last and last <= known)):
                 return Pulled(None, 0, since)
+            if not name and (same := _same_extract(home, draft, settings)):
+                return Pulled(None, 0, since, same)
             return Pulled(draft.rename(home.landing / (name or _free_name(home, last))), rows["trans"], since)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+
+def _same_extract(home: Home, draft: Path, settings: Settings) -> Path | None:
+    def content(path: Path) -> list[str]:
+        return sorted(Extract(path.name, path).hashes(Record(home), settings).values())
+
+    pulled = content(draft)
+    return next((path for path in landed(home) if content(path) == pulled), None)
 
 
 def _check_name(home: Home, name: str | None) -> None:
@@ -127,7 +141,7 @@ def _copy(
     assert isinstance(part.file, Path)
     part.file.parent.mkdir(exist_ok=True)
     with part.file.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
-        for rows in db.execute(query, execution_options={"yield_per": BATCH_ROWS}).partitions():
+        for rows in read_rows(db, query, table.name):
             texts = [[None if value is None else str(value) for value in column] for column in zip(*rows, strict=True)]
             writer.write_table(pa.table(texts, schema=schema))
             copied += len(rows)

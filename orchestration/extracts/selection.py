@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from orchestration.config.settings import FILL_IN, Settings, TableSettings
 from orchestration.config.tables import Table
 from orchestration.errors import UsageError
+from orchestration.extracts.database import read_rows
 from orchestration.extracts.days import read_days
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -44,13 +45,17 @@ def from_day(
     """
     column: sa.ColumnClause[Any] = sa.column(header)
     values = sa.select(column).select_from(relation).where(column.is_not(None))
-    example = db.scalar(values.limit(1))
+    example = next(iter(_read(db, values.limit(1))), None)
     if not ISO_DATE.match(str(example)):  # Such values may not sort by date, but they are few.
-        return column.in_(_from(day, list(db.scalars(values.distinct())), settings)) | column.is_(None)
+        return column.in_(_from(day, _read(db, values.distinct()), settings)) | column.is_(None)
     low, high = (day + timedelta(days) for days in (-2, 2))
     bounds = (low, high) if isinstance(example, date) else (str(low), str(high))
-    nearby: list[Any] = list(db.scalars(values.where(column.between(*bounds)).distinct()))
+    nearby = _read(db, values.where(column.between(*bounds)).distinct())
     return (column >= min(_from(day, nearby, settings), default=bounds[1])) | column.is_(None)
+
+
+def _read(db: sa.Connection, values: sa.Select) -> list[Any]:
+    return [value for rows in read_rows(db, values, "trans") for (value,) in rows]
 
 
 def _from(day: date, values: list[Any], settings: TableSettings) -> list[Any]:

@@ -34,19 +34,26 @@ class Source:
         return package.digest(self.fingerprint.features_digest, self.base, model.window_months, model.dormant_months)
 
     def is_published_in(self, release: Release | None, model_id: str | None = None) -> bool:
-        return self.fingerprint.is_published_in(release, model_id) and _agrees(self.history_from, History.of(release))
+        return self.fingerprint.is_published_in(release, model_id) and self.has_start_of(History.of(release))
+
+    def has_start_of(self, history: History | None) -> bool:
+        """Whether running this would leave the day from which transactions count as it is."""
+        if self.history_from:
+            return history is not None and history.history_from == self.history_from
+        if history and history.made_by_whole and history.made_by == self.fingerprint.files:
+            return history.history_from == self.settings.input.history_from
+        return True
 
 
 def source_of_files(home: Home, key: str, history_from: date | None = None) -> Source:
     settings, release = load_settings(home.settings_file), current_release(home)
     hashes = from_key(home, key).hashes(Record(home), settings)
     fingerprint, history = Fingerprint.of(home, key, hashes, settings), History.of(release)
+    source = Source(key, hashes, settings, fingerprint, history_from=history_from)
     # Publishing an extract changes the history, but does not outdate what was built from that very extract.
-    if history and history.made_by == fingerprint.files and _agrees(history_from, history):
-        base = history.made_on
-    else:
-        base = package.digest(history_digest(release), history_from)
-    return Source(key, hashes, settings, fingerprint, base, history_from)
+    if history and history.made_by == fingerprint.files and source.has_start_of(history):
+        return replace(source, base=history.made_on)
+    return replace(source, base=package.digest(history_digest(release), history_from))
 
 
 def source_of_release(home: Home, key: str) -> Source:
@@ -64,7 +71,3 @@ def source_of_release(home: Home, key: str) -> Source:
             )
     fingerprint = replace(Fingerprint.of(home, key, extract["hashes"], settings), sql=extract.get("sql", ""))
     return Source(key, extract["hashes"], settings, fingerprint, is_promotion=True)
-
-
-def _agrees(history_from: date | None, history: History | None) -> bool:
-    return history_from in (None, history and history.history_from)

@@ -43,6 +43,8 @@ class History(BaseModel, frozen=True):
     """By table, and for the ledger by month: `ledger-1998-01`."""
     made_by: str
     """The digest of the files of the extract that came last."""
+    made_by_whole: bool
+    """Whether that extract was whole."""
     made_on: str
     """The `Source.base` of that extract's run."""
 
@@ -75,7 +77,7 @@ class History(BaseModel, frozen=True):
 
 def history_digest(release: Release | None) -> str:
     history = History.of(release)
-    return package.digest(history and history.model_dump(mode="json", exclude={"made_by", "made_on"}))
+    return package.digest(history and history.model_dump(mode="json", exclude={"made_by", "made_by_whole", "made_on"}))
 
 
 @contextmanager

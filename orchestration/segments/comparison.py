@@ -6,7 +6,7 @@ The home knows an account by its row in the features and the context of a releas
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from math import sqrt
+from math import log, sqrt
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +15,7 @@ from orchestration import sql
 from orchestration.config.settings import Settings
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint
+from orchestration.home.history import History
 from orchestration.home.releases.ancestry import ancestry, require_release
 from orchestration.home.releases.release import Release
 from orchestration.home.work import DATABASE
@@ -31,6 +32,10 @@ CORRECTED = 0.01
 MAX_SHARE = 0.7
 # Over the usual attrition, this share of the active accounts may fall silent.
 FALLING_SILENT = 0.15
+# A run of silent accounts is ordinary unless it is less likely than this.
+BY_CHANCE = 1e-6
+# With this many transactions a month, an account hardly ever has a month without one.
+PACE, BUSY = "transactions_per_observed_month", 4
 # Each account's transactions up to a date, including those that were reversed only after it.
 KNOWN_THEN = """
 select account_id, count(*) as n
@@ -69,7 +74,7 @@ class Comparison:
     large_changes: list[str]
     """These stop the run."""
     lost_transactions: list[str]
-    """In too few accounts to stop it."""
+    """Too few, or too doubtful, to stop it."""
 
 
 def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> Comparison:
@@ -78,32 +83,39 @@ def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> C
         return Comparison([], [])
     then = _facts(release.table("customer_behavior_features").set_index("account_id"), context_of(release))
     now = _facts(accounts.features, accounts.context)
-    differences = list(_accounts(then, release.as_of, now, accounts.as_of))
-    histories = []
+    differences, doubts = list(_accounts(then, release.as_of, now, accounts.as_of)), []
     if release.as_of <= accounts.as_of:  # A later release does not know what an account had earlier.
         then, now = then.align(now, join="inner", axis=0)
-        histories = [_history(then, release.as_of, work, settings.checks.incomplete_share)]
-        is_open = now.closed_date.isna()
-        differences += [*histories, *_services(then[is_open], release.as_of, now[is_open], accounts.as_of)]
-        # Under other settings codes may mean otherwise, and a window forgets kinds as it moves on.
-        has_same_codes = Fingerprint.of_release(release).reading_settings == settings.reading_digest
-        if has_same_codes and settings.model.window_months is None:
-            has_fewer = (now[VARIETIES] < then[VARIETIES]).any(axis=1)
-            differences.append(_difference("trans", "accounts have lost an operation or a purpose", has_fewer))
+        of_open = (then[now.closed_date.isna()], release.as_of, now[now.closed_date.isna()], accounts.as_of)
+        differences += _services(*of_open)
+        if (accounts.as_of - release.as_of).days >= 28:
+            many, last, busy = _silences(*of_open)
+            differences += [many, last]
+            doubts += [busy] * busy.is_large
+        if not _starts_later(accounts, release):
+            history = _history(then, release.as_of, work, settings.checks.incomplete_share)
+            differences += [history, *_varieties(then, now, release, settings)]
+            doubts += [history] * bool(history.lost.any() and not history.is_large)
     large = [str(difference) for difference in differences if difference.is_large]
-    if release.as_of != accounts.as_of:
+    if release.as_of != accounts.as_of and not _starts_later(accounts, require_release(home)):
         large += _lower_totals(require_release(home), accounts)
     if accounts.is_synthetic != release.is_synthetic:
         kinds = ["synthetic" if each.is_synthetic else "real" for each in (accounts, release)]
         large.append(f"This extract is {kinds[0]}, and the home's data is {kinds[1]}. Give each a home of its own.")
     if not then.index.isin(now.index).any() and not large:
         large.append("account: it has no account in common with the home.")
-    return Comparison(large, [str(h) for h in histories if h.lost.any() and not h.is_large])
+    return Comparison(large, [str(doubt) for doubt in doubts])
 
 
 def totals(accounts: Accounts) -> dict[str, int]:
     facts = _facts(accounts.features, accounts.context)
     return {table: int(facts[column].sum()) for table, column in COUNTS.items()}
+
+
+def _starts_later(accounts: Accounts, release: Release) -> bool:
+    """Then the extract counts fewer of the same transactions."""
+    history = History.of(release)
+    return (accounts.history_from or date.min) > ((history and history.history_from) or date.min)
 
 
 def _lower_totals(current: Release, accounts: Accounts) -> list[str]:
@@ -128,7 +140,9 @@ def _nearest_release(home: Home, as_of: date) -> Release | None:
 
 
 def _facts(features: pd.DataFrame, context: pd.DataFrame) -> pd.DataFrame:
-    return features[features.columns.intersection([*COUNTS.values(), *VARIETIES])].join(context.set_index("account_id"))
+    return features[features.columns.intersection([*COUNTS.values(), *VARIETIES, PACE])].join(
+        context.set_index("account_id")
+    )
 
 
 def _accounts(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: date) -> Iterator[Difference]:
@@ -153,13 +167,33 @@ def _history(then: pd.DataFrame, then_date: date, work: Path, incomplete_share: 
     return Difference("trans", what, has_fewer, len(then), incomplete_share * len(then))
 
 
+def _varieties(then: pd.DataFrame, now: pd.DataFrame, release: Release, settings: Settings) -> Iterator[Difference]:
+    # Under other settings codes may mean otherwise, and a window forgets kinds as it moves on.
+    has_same_codes = Fingerprint.of_release(release).reading_settings == settings.reading_digest
+    if has_same_codes and settings.model.window_months is None:
+        has_fewer = (now[VARIETIES] < then[VARIETIES]).any(axis=1)
+        yield _difference("trans", "accounts have lost an operation or a purpose", has_fewer)
+
+
+def _silences(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: date) -> Iterator[Difference]:
+    """Of all active accounts, of the last ones by id, and of the busy ones.
+
+    A period that has lost whole accounts still adds up, so their silence is the only sign.
+    """
+    months, silent = _months(then_date, now_date), f"have no transaction since {then_date}"
+    was_active = (then.last_transaction_date > then_date - pd.Timedelta(days=31)).fillna(False)
+    is_silent = (now.last_transaction_date <= then_date).fillna(True)[was_active].astype(bool).sort_index()
+    yield _difference("trans", f"active accounts {silent}", is_silent, ACCOUNTS_A_MONTH, months, FALLING_SILENT)
+    is_last = is_silent[::-1].cummin()[::-1]
+    usual = (is_silent[~is_last].sum() + 1) / ((~is_last).sum() + 2)
+    what = f"active accounts, the last by id as in a file that is cut off, {silent}"
+    yield Difference("trans", what, is_last.astype(int), len(is_last), max(2, log(BY_CHANCE) / log(usual)))
+    is_busy = (then[PACE] >= BUSY).fillna(False)
+    yield _difference("trans", f"busy accounts {silent}", is_silent[is_busy[is_silent.index]], ACCOUNTS_A_MONTH, months)
+
+
 def _services(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: date) -> Iterator[Difference]:
     months = _months(then_date, now_date)
-    if (now_date - then_date).days >= 28:
-        was_active = (then.last_transaction_date > then_date - pd.Timedelta(days=31)).fillna(False)
-        is_silent = (now.last_transaction_date <= then_date).fillna(True)[was_active]
-        what = f"active accounts have no transaction since {then_date}"
-        yield _difference("trans", what, is_silent, ACCOUNTS_A_MONTH, months, FALLING_SILENT)
     has_ended = then.loan_status.isin(["repaid", "ended_unpaid"])
     for table, what, before, after, rate in (
         ("card", "cards", then.card_count, now.card_count, SERVICES_A_MONTH),

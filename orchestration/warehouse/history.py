@@ -36,6 +36,7 @@ def export_history(work: Path, folder: Path, earlier: dict[str, Part], source: S
         text_ids=text_ids,
         parts=dict(sorted(parts.items())),
         made_by=source.fingerprint.files,
+        made_by_whole=not coverage["is_partial"],
         made_on=source.base,
     )
 

@@ -63,6 +63,45 @@ def test_a_gap_names_its_days_and_its_extract_runs_once_it_is_filled(home, twice
     assert_same_results(home, twice_published)
 
 
+@slow
+def test_a_waiting_extract_stays_out_once_another_has_brought_its_days(home, tables):
+    february = period(tables, "980201", "980228")
+    land(home, "stale", february | {"trans": february["trans"].replace("VKLAD", "PREVOD Z UCTU")})
+    assert "are missing" in berka("run", home=home).failed()
+    land(home, "quarter", period(tables, "980101", "980331"))
+    berka("run", home=home).ok()
+    assert current(home) == "0002-1998-03-31"
+    assert "Nothing to do" in berka("run", home=home).ok()
+
+
+@slow
+def test_a_month_that_has_lost_whole_accounts_stops_or_warns(home, tables):
+    month = period(tables, "980101", "980131")
+    ids = month["trans"].account_id.astype(int)
+    cut_off = month | {"trans": month["trans"][ids < ids.quantile(0.95)]}
+    assert "as in a file that is cut off" in berka("run", land(home, "cut", cut_off), home=home).failed()
+    without_a_part = month | {"trans": month["trans"][ids % 9 != 3]}
+    assert "busy accounts have no transaction" in berka("run", land(home, "part", without_a_part), home=home).err
+    land(home, "february", period(tables, "980201", "980228"))
+    assert "If an earlier extract lacked rows" in berka("run", "february", home=home).failed()
+    land(home, "whole-january", month)
+    berka("run", "whole-january", home=home).ok()
+    berka("run", home=home).ok()
+    assert current(home).endswith("1998-02-28")
+
+
+@slow
+def test_a_payday_without_balances_is_not_taken_for_opening_rows(home, tables):
+    day = period(tables, "980101", "980101")
+    accounts = period(tables, last="971130")["account"].account_id.to_numpy()
+    paid = {"date": "980101", "type": "PRIJEM", "operation": "PREVOD Z UCTU", "amount": "1234.00"}
+    trans = pd.DataFrame({"trans_id": range(10**8, 10**8 + len(accounts)), "account_id": accounts, **paid})
+    build(home, day | {"trans": trans.assign(k_symbol="", bank="AB", account="1")}).ok()
+    uncoded = with_opening_rows(tables, "980101", "980131", operation="VKLAD")
+    message = build(home, uncoded | {"trans": uncoded["trans"].drop(columns="balance")}).failed()
+    assert "seems to bring balances in as ordinary credits" in message
+
+
 def lose_rows(trans):
     return trans.sample(frac=0.9, random_state=0).sort_index()
 
@@ -158,6 +197,12 @@ def test_closed_accounts_that_leave_keep_their_history_and_stop_ageing(empty_hom
     assert closed.client_id.notna().all()
     assert np.allclose(closed.account_tenure_months * 30.4375, (closed.closed_date - closed.opened_date).dt.days)
 
+    # The bank has purged them: a corrected month, and a whole extract with new ids, both come without them.
+    purged = {n: t[~t.account_id.isin(left)] if "account_id" in t else t for n, t in whole.items()}
+    purged["card"] = purged["card"][purged["card"].disp_id.isin(purged["disp"].disp_id)]
+    for sent in (period(purged, "981001", "981031"), purged | {"trans": renumber(purged["trans"])}):
+        assert_same_features(published, features_of(empty_home, sent))
+
 
 @pytest.fixture(scope="session")
 def started(once, extract):
@@ -196,6 +241,25 @@ def test_every_form_of_a_start_gives_the_same_features_and_later_periods_keep_it
     opened = with_opening_rows(tables, "970101")
     for form in (tables, opened | {"trans": opened["trans"].drop(columns="balance")}):
         assert_same_features(features_of(empty_home, form), expected)
+
+
+@slow
+def test_after_a_gap_that_cannot_be_filled_the_history_starts_again(home, tables, empty_home):
+    rest = period(tables, "980301")
+    assert "--history-from 1998-03-01" in berka("run", land(home, "rest", rest), home=home).failed()
+    berka("run", "rest", "--history-from", "1998-03-01", "--refit", home=home).ok()
+    expected = features_of(empty_home, tables, "--history-from", "1998-03-01")
+    assert_same_features(query(home, "from customer_behavior_features"), expected)
+
+
+@slow
+def test_a_whole_history_can_be_given_a_start_and_lose_it_again(later_home, extract, twice_published):
+    start = ("run", extract, "--history-from", "1997-01-01")
+    berka(*start, "--refit", home=later_home).ok()
+    assert query(later_home, "from customer_behavior_features").observed_months.max() == 24
+    assert "Nothing to do" in berka(*start, home=later_home).ok()
+    berka("run", extract, home=later_home).ok()
+    assert_same_features(*(query(each, "from customer_behavior_features") for each in (later_home, twice_published)))
 
 
 @slow

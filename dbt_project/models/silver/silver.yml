@@ -20,7 +20,8 @@ models:
   - name: transactions
     description: >-
       One row per transaction of the home's history and the extract, without opening rows, reversals and the entries
-      that they cancel. The amount has no sign, and the balance is the one after it.
+      that they cancel. The amount has no sign, and the balance is the one after it. Ids are unique, except that those
+      of an account that has left the extracts may have been given out again.
     data_tests:
       - has_every_row_of: {name: transactions_have_every_row, arguments: {table: trans}}
       - is_readable: {name: transactions_are_readable, arguments: {table: trans}}

@@ -14,7 +14,8 @@ select
     ledger.source_row,
     ledger.unreadable_columns
 from {{ ref('ledger') }} as ledger
-left join {{ ref('reversal_effects') }} as effects on ledger.transaction_id = effects.transaction_id
+left join {{ ref('reversal_effects') }} as effects
+    on ledger.account_id = effects.account_id and ledger.transaction_id = effects.transaction_id
 where
     not ledger.is_reversal
     and effects.is_cancelled is not true

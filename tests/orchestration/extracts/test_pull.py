@@ -132,6 +132,26 @@ def test_a_connection_that_is_lost_midway_leaves_no_extract(server, empty_home, 
     assert "wrong-one" not in berka("pull", url, home=empty_home).failed()
 
 
+def test_an_error_about_a_row_does_not_quote_it(server, empty_home, tables):
+    fill(server[1], period(tables, last="931231"))
+    with server[1].begin() as db:
+        db.exec_driver_sql("update client set birth_number = 'hunter' || cast(x'e9' as text)")
+    message = berka("pull", server[0], home=empty_home).failed()
+    assert "The rows of client could not be read" in message
+    assert "hunter" not in message
+
+
+@slow
+def test_what_was_rolled_back_is_not_pulled_a_second_time(server, home, tables):
+    fill(server[1], period(tables, last="980131"))
+    berka("pull", server[0], home=home).ok()
+    (folder,) = (home / "extracts").iterdir()
+    berka("run", folder, "--accept-changes", home=home).ok()  # The home's first extract was marked synthetic.
+    berka("rollback", home=home).ok()
+    assert f"the database has what {folder} has" in berka("pull", server[0], home=home).ok()
+    assert list((home / "extracts").iterdir()) == [folder]
+
+
 def test_mistakes_are_named_and_a_password_in_the_url_is_not_repeated(server, empty_home, tables):
     url, engine = server
     for address in ("postgresql://bank:hunter2@127.0.0.1:1/x", "mysql://127.0.0.1:1/x?passwd=hunter2", "hunter2"):

@@ -50,22 +50,26 @@ balances as (
     from {{ ref('reconciliation') }}
 ),
 
--- Opening rows without a code look like this: nearly every older account begins at zero, with money on the first day.
+-- Opening rows without a code look like this: on the first day, nearly every older account is paid its whole balance.
+paid_their_balance as (
+    select distinct entries.account_id
+    from {{ ref('entries') }} as entries
+    inner join {{ ref('reconciliation') }} as accounts on entries.account_id = accounts.account_id
+    inner join coverage on coverage.is_partial and entries.transaction_date = coverage.first_date
+    where
+        not entries.is_opening and entries.direction = 'inflow' and entries.purpose in ('unspecified', 'other')
+        and abs(entries.amount - if(coverage.is_period, accounts.first_balance, entries.balance)) <= 1
+),
+
 openings as (
     select
         count(totals.opening_row) as coded,
         count(*) as older,
-        count(*) filter (
-            where coalesce(abs(totals.own_opening), 0) <= 1 and totals.account_id in (
-                select entries.account_id from {{ ref('entries') }} as entries
-                where
-                    entries.transaction_date = coverage.first_date and not entries.is_opening
-                    and entries.direction = 'inflow' and entries.purpose in ('unspecified', 'other')
-            )
-        ) as funded_on_first_day
+        count(paid_their_balance.account_id) as funded_on_first_day
     from {{ ref('entry_totals') }} as totals
     inner join {{ ref('account_roll') }} as roll on totals.account_id = roll.account_id
     inner join coverage on coverage.is_partial and roll.opened_date < coverage.first_date
+    left join paid_their_balance on totals.account_id = paid_their_balance.account_id
 )
 
 select

@@ -33,7 +33,9 @@ kinds as (
                 or (evidence.shows_balances and evidence.not_from_zero > greatest(10, 0.05 * evidence.accounts))
             )
         ) is true as is_partial,
-        (is_partial and span.first_date >= home.first_date) is true as is_period,
+        -- After a gap that cannot be filled, the history may be started again.
+        (run.history_from > home.last_date + 1 and span.first_date > home.last_date + 1) is true as is_restart,
+        (is_partial and span.first_date >= home.first_date and not is_restart) is true as is_period,
         is_period and span.last_date < home.last_date and run.cut_date is null as is_correction
     from span
     cross join evidence

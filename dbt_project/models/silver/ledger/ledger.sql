@@ -12,10 +12,8 @@ from_file as not materialized (
 ),
 
 departed as (
-    select roll.account_id
-    from {{ ref('account_roll') }} as roll
-    anti join {{ ref('entry_totals') }} as totals on roll.account_id = totals.account_id and totals.n > 0
-    where roll.has_left and not {{ covered('is_correction') }}
+    select account_id from {{ ref('reconciliation') }}
+    where keeps_stored_rows
 ),
 
 -- The extract replaces the days that it covers, which for a whole extract are all days.

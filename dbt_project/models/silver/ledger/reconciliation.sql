@@ -42,7 +42,8 @@ balances as (
         coalesce(totals.n, 0) + coalesce(stored_totals.n_before, 0) as n,
         coalesce(totals.turnover, 0) + coalesce(stored_totals.turnover_before, 0) as turnover,
         least(totals.rounding_step, stored_totals.rounding_step) as rounding_step,
-        stored_totals.total_replaced,
+        roll.has_left and coalesce(totals.n, 0) = 0 as keeps_stored_rows,
+        if(keeps_stored_rows, null, stored_totals.total_replaced) as total_replaced,
         stored_totals.last_stored_date,
         -- Before the first entry of the whole ledger. NULL is zero for now: a silent account may yet show its balance.
         case
@@ -91,6 +92,7 @@ select
     account_id,
     source_row,
     n > 0 or opening_row is not null as is_in_ledger,
+    keeps_stored_rows,
     balance_carried_in::decimal(18, 4) as opening_balance,
     coalesce(opening_row, balance_before)::decimal(18, 4) as first_balance,
     -- An unreadable value has its own test, and would only be reported twice.

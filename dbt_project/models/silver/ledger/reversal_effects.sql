@@ -1,10 +1,15 @@
 with recursive pairs as (
-    select * from {{ ref('reversals') }}
+    select
+        *,
+        (account_id, reversal_id) as pair
+    from {{ ref('reversals') }}
     where cancelled_id is not null
 ),
 
 spanned as materialized (
     select
+        pairs.pair,
+        pairs.account_id,
         pairs.reversal_id,
         pairs.cancelled_id,
         pairs.cancelled_date,
@@ -22,7 +27,7 @@ spanned as materialized (
 -- Within a day only the balances show the order: an entry follows the one whose balance it starts from.
 followers as (
     select
-        reversal_id,
+        pair,
         transaction_id = reversal_id as follows_reversal,
         transaction_id,
         transaction_date,
@@ -31,7 +36,7 @@ followers as (
     where transaction_id in (cancelled_id, reversal_id)
     union distinct
     select
-        followers.reversal_id,
+        followers.pair,
         followers.follows_reversal,
         spanned.transaction_id,
         spanned.transaction_date,
@@ -39,30 +44,31 @@ followers as (
     from followers
     inner join spanned
         on
-            followers.reversal_id = spanned.reversal_id and followers.transaction_date = spanned.transaction_date
+            followers.pair = spanned.pair and followers.transaction_date = spanned.transaction_date
             and abs(spanned.balance - spanned.change - followers.balance) <= 1
 ),
 
 placed as (
     select
-        spanned.reversal_id,
+        spanned.pair,
         spanned.cancelled_id,
         spanned.transaction_id,
-        (spanned.transaction_date > spanned.cancelled_date or count(followers.reversal_id) > 0)
+        (spanned.transaction_date > spanned.cancelled_date or count(followers.pair) > 0)
         and bool_or(followers.follows_reversal) is not true as is_between
     from spanned
     left join followers
-        on spanned.reversal_id = followers.reversal_id and spanned.transaction_id = followers.transaction_id
+        on spanned.pair = followers.pair and spanned.transaction_id = followers.transaction_id
     group by
-        spanned.reversal_id, spanned.cancelled_id, spanned.cancelled_date, spanned.transaction_id,
+        spanned.pair, spanned.cancelled_id, spanned.cancelled_date, spanned.transaction_id,
         spanned.transaction_date
 )
 
 select
+    cancelled.account_id,
     placed.transaction_id,
     bool_or(placed.transaction_id = placed.cancelled_id) as is_cancelled,
     sum(if(placed.is_between, cancelled.change, 0))::decimal(18, 4) as excess_balance
 from placed
 inner join spanned as cancelled
-    on placed.reversal_id = cancelled.reversal_id and placed.cancelled_id = cancelled.transaction_id
-group by placed.transaction_id
+    on placed.pair = cancelled.pair and placed.cancelled_id = cancelled.transaction_id
+group by cancelled.account_id, placed.transaction_id

@@ -30,10 +30,11 @@ candidates as materialized (
 -- A reversal may repeat the codes of its entry, and is then for one of that kind. Otherwise the latest is meant.
 kinds as (
     select
+        account_id,
         reversal_id,
         arg_max(kind, (has_same_codes, has_same_operation, transaction_date, {{ id_order('transaction_id') }})) as kind
     from candidates
-    group by reversal_id
+    group by account_id, reversal_id
 ),
 
 events as (
@@ -54,7 +55,7 @@ events as (
         reversing.is_reversal,
         kinds.kind
     from reversing
-    left join kinds on reversing.transaction_id = kinds.reversal_id
+    left join kinds on reversing.account_id = kinds.account_id and reversing.transaction_id = kinds.reversal_id
 ),
 
 -- Like brackets: an entry opens one, and a reversal closes the latest that is still open, which has the same depth.
