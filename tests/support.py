@@ -34,6 +34,11 @@ model.kmeans_starts = 5
 model.gmm_starts = 1
 model.stability_seeds = [7]
 """
+# With its status, `score` leaves out the same accounts as a run.
+SCORABLE = """
+select features.*, account_status from customer_behavior_features as features join customer_segments using (account_id)
+order by account_id
+"""
 
 only_root_can_write = pytest.mark.skipif(os.geteuid() != 0, reason="a release's files are read-only for all but root")
 

@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 import pytest
 
-from tests.support import berka, current, query, write_extract
+from tests.support import SCORABLE, berka, current, query, write_extract
 from tests.verdict_tables import TABLES
 
 
@@ -113,14 +113,14 @@ def test_bad_usage_exits_2_with_a_sentence(arguments, said):
 
 
 def test_score_gives_the_published_segments_and_flags(twice_published, tmp_path):
-    features = query(twice_published, "from customer_behavior_features").sample(frac=1, random_state=0)
+    features = query(twice_published, SCORABLE).sample(frac=1, random_state=0)
     features.rename(columns=str.upper).to_csv(tmp_path / "in.csv", sep=";", decimal=",")
     berka("score", tmp_path / "in.csv", "-o", tmp_path / "out.parquet", home=twice_published).ok()
     scored = pd.read_parquet(tmp_path / "out.parquet")
     assert scored.account_id.tolist() == features.account_id.tolist()
     for name in ("customer_segments", "behavioral_outliers"):
         expected = pd.read_parquet(twice_published / f"current/{name}.parquet").drop(
-            columns="is_dormant", errors="ignore"
+            columns=["is_dormant", "account_status"], errors="ignore"
         )
         actual = scored.set_index("account_id").loc[expected.account_id].reset_index()[expected.columns]
         pd.testing.assert_frame_equal(actual.astype(expected.dtypes), expected)

@@ -10,6 +10,7 @@ from orchestration.definitions import build_definitions
 from orchestration.defs.assets import evidence, gold, inputs, models, publishing, segments
 from orchestration.defs.assets.publishing import TABLES
 from tests.support import (
+    CHECKOUT,
     berka,
     current,
     dagster_instance,
@@ -102,7 +103,9 @@ def test_accounts_with_no_transactions_one_or_no_outflow_keep_their_row_without_
     trans.loc[trans.account_id == saver, "balance"] = (
         trans.amount[trans.account_id == saver].astype(float).cumsum().map("{:.2f}".format)
     )
-    berka("run", write_extract(tables, tmp_path / "odd"), home=empty_home).ok()
+    berka(
+        "run", write_extract(tables, tmp_path / "odd"), home=new_home(empty_home, "model.segment_dormant = true")
+    ).ok()
 
     rows = query(empty_home, "from customer_segments join customer_behavior_features using (account_id)").set_index(
         "account_id"
@@ -129,7 +132,8 @@ def test_after_a_failed_check_no_subset_of_assets_releases_anything(tables, empt
     assert "Materialise these first: extract_files" in materialise(empty_home, "bank", "release")
     berka("run", home=empty_home).failed()
     # dbt builds gold from the bad silver if it is asked to, but the gate knows of the failed check.
-    materialise(empty_home, "bank", "as_of", "account_context", "customer_behavior_features")
+    after_silver = [path.stem for path in CHECKOUT.glob("dbt_project/models/[gi]*/**/*.sql")]
+    assert materialise(empty_home, "bank", *after_silver) == ""
     assert "silver/transactions" in materialise(empty_home, "bank", job="remodel")
     assert "Materialise" in materialise(empty_home, "bank", "release")
     assert len(releases(empty_home)) == 1

@@ -84,7 +84,7 @@ def test_an_id_is_never_used_again_even_after_a_rollback(later_home):
 def test_settings_that_define_the_model_stop_the_run_and_name_refit(later_home, extract):
     new_home(later_home, "model.k = 2\nmodel.features = ['average_inflow', 'has_card', 'balance_std']")
     message = berka("run", extract, home=later_home).failed()
-    assert "k: not pinned -> 2" in message
+    assert "k: unset -> 2" in message
     assert "--refit" in message
     assert failed_checks(later_home) == {"accounts.settings_match_the_model"}
     assert len(releases(later_home)) == 2

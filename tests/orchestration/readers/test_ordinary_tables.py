@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support import berka, query
+from tests.support import SCORABLE, berka, query
 
 _rng = np.random.default_rng(3)
 CLEAN = pd.DataFrame(_rng.normal([500, 20, 40], [40, 3, 5], (80, 3)).round(2), columns=["spend", "visits", "basket"])
@@ -110,7 +110,7 @@ def test_a_word_among_numbers_is_shown_only_by_its_shape(tmp_path):
 @pytest.fixture
 def score(twice_published, tmp_path):
     def run(change):
-        features = query(twice_published, "from customer_behavior_features")
+        features = query(twice_published, SCORABLE)
         features.assign(**change(features)).to_csv(tmp_path / "in.csv", index=False)
         return berka("score", tmp_path / "in.csv", "-o", tmp_path / "out.csv", home=twice_published)
 
