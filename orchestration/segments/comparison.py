@@ -91,11 +91,13 @@ def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> C
         if (accounts.as_of - release.as_of).days >= 28:
             many, last, busy = _silences(*of_open)
             differences += [many, last]
-            doubts += [busy] * busy.is_large
+            if busy.is_large:
+                doubts.append(busy)
         if not _starts_later(accounts, release):
             history = _history(then, release.as_of, work, settings.checks.incomplete_share)
             differences += [history, *_varieties(then, now, release, settings)]
-            doubts += [history] * bool(history.lost.any() and not history.is_large)
+            if history.lost.any() and not history.is_large:
+                doubts.append(history)
     large = [str(difference) for difference in differences if difference.is_large]
     if release.as_of != accounts.as_of and not _starts_later(accounts, require_release(home)):
         large += _lower_totals(require_release(home), accounts)
