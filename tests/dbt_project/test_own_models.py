@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from orchestration.definitions import build_definitions
-from tests.support import (
+from tests.support import SCORABLE, (
     BERKA,
     add_own_feature,
     background,
@@ -42,7 +42,8 @@ def test_an_own_table_is_published_and_its_column_is_clustered_on_promoted_and_s
     berka("promote", home=new_home(home, FEATURES)).ok()
     assert query(home, "from feature_diagnostics").feature[0] == "weekend_share"
     assert "weekend_share" in berka("explain", 1, home=home).ok()
-    berka("score", home / "current/customer_behavior_features.parquet", "-o", tmp_path / "s.csv", home=home).ok()
+    query(home, SCORABLE).to_parquet(tmp_path / "features.parquet")
+    berka("score", tmp_path / "features.parquet", "-o", tmp_path / "s.csv", home=home).ok()
     published = query(home, "from customer_segments").segment_id.astype(float)
     pd.testing.assert_series_equal(pd.read_csv(tmp_path / "s.csv").segment_id.astype(float), published)
     assert "is neither" in berka("promote", home=new_home(home, "model.features = ['weekday_share']")).failed(2)

@@ -58,7 +58,9 @@ def test_an_old_client_reads_every_table_by_the_documented_path(python, twice_pu
 
 
 def test_no_file_of_a_release_is_writable(twice_published):
-    assert not [path for path in twice_published.glob("releases/0*/**/*.*") if path.stat().st_mode & 0o222]
+    assert not [
+        path for path in twice_published.glob("releases/0*/**/*") if path.is_file() and path.stat().st_mode & 0o222
+    ]
 
 
 @only_root_can_write
