@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from orchestration.definitions import build_definitions
-from tests.support import SCORABLE, (
+from tests.support import (
     BERKA,
+    SCORABLE,
     add_own_feature,
     background,
     berka,
