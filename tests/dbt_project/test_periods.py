@@ -255,7 +255,7 @@ def test_after_a_gap_that_cannot_be_filled_the_history_starts_again(home, tables
 @slow
 def test_a_whole_history_can_be_given_a_start_and_lose_it_again(later_home, extract, twice_published):
     start = ("run", extract, "--history-from", "1997-01-01")
-    berka(*start, "--refit", home=later_home).ok()
+    berka(*start, home=new_home(later_home, "drift.block = 10")).ok()  # Two years do differ from a lifetime.
     assert query(later_home, "from customer_behavior_features").observed_months.max() == 24
     assert "Nothing to do" in berka(*start, home=later_home).ok()
     berka("run", extract, home=later_home).ok()
