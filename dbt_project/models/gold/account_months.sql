@@ -29,6 +29,12 @@ quiet as materialized (
     anti join recent on calendar.account_id = recent.account_id and calendar.month = recent.month
 ),
 
+of_quiet_accounts as (
+    select activity.*
+    from {{ ref('monthly_activity') }} as activity
+    where activity.account_id in (select quiet.account_id from quiet)
+),
+
 -- A month without transactions keeps the balance of the last that had some.
 carried as (
     select
@@ -36,10 +42,7 @@ carried as (
         quiet.month,
         earlier.closing_balance as balance
     from quiet
-    asof left join (
-        select * from {{ ref('monthly_activity') }} as activity
-        where activity.account_id in (select quiet.account_id from quiet)
-    ) as earlier on quiet.account_id = earlier.account_id and quiet.month > earlier.month
+    asof left join of_quiet_accounts as earlier on quiet.account_id = earlier.account_id and quiet.month > earlier.month
 )
 
 select

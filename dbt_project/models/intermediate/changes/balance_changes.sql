@@ -2,7 +2,7 @@ with series as (
     select
         account_id,
         -- An account's first three months are spent filling up.
-        closing_balance[:if(length(closing_balance) < {{ var('recent_months') }}, -4, -1)] as closing,
+        list_slice(closing_balance, 1, if(length(closing_balance) < {{ var('recent_months') }}, -4, -1)) as closing,
         list_median(closing) as usual_balance,
         list_position(list_transform(closing, lambda balance: balance > 0.2 * usual_balance), true) - 1 as low_months,
         lowest_balance as lowest,

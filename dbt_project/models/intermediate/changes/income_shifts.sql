@@ -59,4 +59,4 @@ select
     value_now
 from ratios
 where t >= 3 and if(has_fallen, list_max(ratios) <= {{ factor }}, list_min(ratios) >= 1 / {{ factor }})
-qualify row_number() over (partition by account_id order by t desc, ratios.months) = 1
+qualify row_number() over (partition by account_id order by t desc, length(since) asc) = 1
