@@ -12,6 +12,10 @@ class Section(BaseModel):
 
 
 class FitSettings(Section):
+    method: Literal["kmeans", "groups"] = Field(
+        default="kmeans",
+        description="With `groups`, the segments are the firm groups, or parts of them if `k` is larger.",
+    )
     k: int | None = Field(
         default=None, ge=2, le=50, description="Pins the number of segments. Unset, the data chooses."
     )

@@ -5,6 +5,7 @@
 """
 
 import numpy as np
+import pandas as pd
 
 CASES = {}
 HELD_OUT = set()
@@ -159,6 +160,40 @@ def copied_rows(rng, rows):
 @case(1)
 def tight_core_in_a_halo(rng, rows):
     return rng.normal(size=(rows, 3)) * rng.choice([0.2, 3], (rows, 1))
+
+
+def as_categories(codes, numbers):
+    return pd.DataFrame(numbers).add_prefix("x").join(pd.DataFrame(codes).add_prefix("c").astype("category"))
+
+
+@case(1)
+def one_category(rng, rows):
+    return as_categories(rng.integers(4, size=(rows, 1)), rng.normal(size=(rows, 2)))
+
+
+@case(1)
+def unrelated_categories(rng, rows):
+    return as_categories(rng.integers([2, 3, 3, 4, 6], size=(rows, 5)), rng.normal(size=(rows, 1)))
+
+
+@case(1)
+def town_region_and_country(rng, rows):
+    return as_categories(rng.integers(12, size=(rows, 1)) // [1, 2, 6], rng.normal(size=(rows, 2)))
+
+
+@case(1)
+def bands_of_one_gradient(rng, rows):
+    return as_categories(np.digitize(cloud(rng, rows, 5, 0.8), [-0.5, 0.5]), rng.normal(size=(rows, 1)))
+
+
+@case(1)
+def flags_of_one_gradient(rng, rows):
+    return (cloud(rng, rows, 7, 0.8) > rng.normal(0, 0.3, 7)).astype(float)
+
+
+@case(1)
+def one_service_measured_four_ways(rng, rows):
+    return np.c_[np.exp(cloud(rng, rows, 4, 0.5) / 2) * (rng.uniform(size=(rows, 1)) < 0.5), rng.normal(size=rows)]
 
 
 # No groups: awkward shapes.
@@ -490,3 +525,22 @@ def three_boxes(rng, rows):
 @case(7, held_out=True)
 def seven_around_a_circle(rng, rows):
     return with_noise(rng, blur(rng, 7.5 * circle(2 * np.pi / 7 * rng.integers(7, size=rows)), 1), 4)
+
+
+@case(3)
+def categories_that_agree(rng, rows):
+    codes = np.where(
+        rng.uniform(size=(rows, 4)) < 0.8, rng.integers(3, size=(rows, 1)), rng.integers(3, size=(rows, 4))
+    )
+    return as_categories(codes, rng.normal(size=(rows, 2)))
+
+
+@case(3)
+def each_with_its_own_services(rng, rows):
+    uses = np.repeat(np.eye(3), 2, axis=1)[rng.integers(3, size=rows)] != (rng.uniform(size=(rows, 6)) < 0.04)
+    return uses * rng.lognormal(4, 0.6, (rows, 6))
+
+
+@case(1)
+def five_spokes(rng, rows):
+    return blur(rng, rng.uniform(0, 6, (rows, 1)) * circle(2 * np.pi / 5 * rng.integers(5, size=rows)), 0.2)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from orchestration.config.descriptions import gold_tables
+from orchestration.config.descriptions import PROFILES, gold_tables
 from orchestration.config.settings import Settings, TableSettings
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -20,7 +20,7 @@ def tables_page():
     ]
     for name, table in gold_tables().items():
         columns = table.columns
-        if name == "segment_profiles":
+        if name in PROFILES:
             columns = {c: text for c, text in columns.items() if not c.startswith(("median_", "rate_"))} | {
                 "median_*": "The segment's median of each model feature, and of a few more.",
                 "rate_*": "The share of its accounts for which each service flag is true.",

@@ -4,6 +4,7 @@ The measure is each segment's mean Jaccard overlap with its best match, as in He
 """
 
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,13 @@ from ml.parallel import Job
 from ml.settings import EvidenceSettings
 
 
-def segment_stability(scaled: np.ndarray, labels: np.ndarray, settings: EvidenceSettings, seed: int) -> Job:
-    """Gives one row per segment that has rows."""
+def segment_stability(
+    scaled: np.ndarray, labels: np.ndarray, settings: EvidenceSettings, seed: int, searches: np.ndarray | None = None
+) -> Job:
+    """Gives one row per segment that has rows. With `searches`, each refit keeps to the groups of one of them."""
     segments, codes = np.unique(labels, return_inverse=True)
-    tasks = [partial(_overlap, scaled, codes, settings, (seed, number)) for number in range(settings.subsamples)]
+    within = cycle([np.zeros(len(scaled), dtype=int)] if searches is None else searches)
+    tasks = [partial(_overlap, scaled, codes, next(within), settings, (seed, n)) for n in range(settings.subsamples)]
     return Job(tasks, lambda tables: _summary(np.array(tables), segments, settings).assign(sample_size=len(scaled)))
 
 
@@ -42,11 +46,20 @@ def _summary(tables: np.ndarray, segments: np.ndarray, settings: EvidenceSetting
     )
 
 
-def _overlap(scaled: np.ndarray, codes: np.ndarray, settings: EvidenceSettings, seed: tuple[int, int]) -> np.ndarray:
+def _overlap(
+    scaled: np.ndarray, codes: np.ndarray, groups: np.ndarray, settings: EvidenceSettings, seed: tuple[int, int]
+) -> np.ndarray:
+    """Each group is cut into as many clusters as there are segments that lie mostly in it."""
     rng, k = np.random.default_rng(seed), int(codes.max()) + 1
     rows = rng.permutation(len(scaled))[: int(settings.subsample_share * len(scaled))]
-    (refit,) = best_partitions(scaled[rows], [k], settings.starts, rng)
-    return np.bincount(codes[rows] * k + refit.labels, minlength=k * k).reshape(k, k)
+    main_groups = np.array([np.bincount(groups[codes == code]).argmax() for code in range(k)])
+    clusters = np.full(len(rows), k)  # For the rows of a group that no segment lies in.
+    for group in np.unique(main_groups):
+        inside, numbers = groups[rows] == group, np.flatnonzero(main_groups == group)
+        if inside.sum() >= len(numbers):
+            (refit,) = best_partitions(scaled[rows[inside]], [len(numbers)], settings.starts, rng)
+            clusters[inside] = numbers[refit.labels]
+    return np.bincount(codes[rows] * (k + 1) + clusters, minlength=k * (k + 1)).reshape(k, k + 1)
 
 
 def _pairs(counts: np.ndarray) -> np.ndarray:

@@ -8,8 +8,11 @@ from ml.evidence.gather import Evidence
 from ml.segmentation.sweep import Choice
 
 
-def verdict_table(evidence: Evidence, names: Mapping[int, str], choice: Choice, transform: str) -> pd.DataFrame:
-    sentences = [_finding(evidence, names), _caveat(evidence, names), _basis(transform)]
+def verdict_table(
+    evidence: Evidence, names: Mapping[int, str], choice: Choice, transform: str, remedy: str
+) -> pd.DataFrame:
+    """`remedy` is what the reader does to make the groups the segments."""
+    sentences = [_finding(evidence, names), _caveat(evidence, names, remedy), _basis(transform)]
     row = {
         "verdict": evidence.verdict,
         "distinct_groups": evidence.groups.count,
@@ -20,7 +23,7 @@ def verdict_table(evidence: Evidence, names: Mapping[int, str], choice: Choice, 
         "first_component_share": evidence.gradient.first_component_share,
         "centre_alignment": evidence.gradient.centre_alignment,
         "centres_line_up": evidence.gradient.centres_line_up,
-        "sample_size": len(evidence.groups.row_groups),
+        "sample_size": len(evidence.labels),
     }
     return pd.DataFrame([row])
 
@@ -34,9 +37,10 @@ def _finding(evidence: Evidence, names: Mapping[int, str]) -> str:
         return f"The groups are real: {segments} are stable, and the data thins out between each and its neighbours."
     if verdict == "partly_distinct":
         return _partly(evidence, names)
-    joined = "cuts and single-column rules" if (evidence.groups.boundaries.boundary_kind == "rule").any() else "cuts"
+    joined = "cuts and single-column rules" if (evidence.boundaries.boundary_kind == "rule").any() else "cuts"
     if verdict == "continuum":
         along = "along one gradient" if evidence.gradient.centres_line_up else "through one continuous cloud"
+        along = "through dense data" if evidence.groups.count > 1 else along
         kind = f"cuts {along}" if joined == "cuts" else joined
         return f"The {k} segments are stable {kind}: usable bands, but a decision and not a discovery."
     reason = (
@@ -52,6 +56,8 @@ def _partly(evidence: Evidence, names: Mapping[int, str]) -> str:
         most = int(pd.Series(pairs.ravel()).mode()[0])
         across = _listed((a + b - most for a, b in pairs if most in (a, b)), names)
         return f"A valley parts “{names[most]}” from {across}, but other segments bridge the gap."
+    if len(parts) == len(evidence.stability) and not evidence.follows_groups:
+        return f"Valleys part the {len(parts)} segments, but not each of them is one group."
     alone = [part[0] for part in parts if len(part) == 1]
     clauses = [f"{_listed(alone, names)} {'stands' if len(alone) == 1 else 'stand'} apart"] if alone else []
     for part in parts:
@@ -62,11 +68,11 @@ def _partly(evidence: Evidence, names: Mapping[int, str]) -> str:
     return f"Valleys part the {len(evidence.stability)} segments into {len(parts)} groups: {'; '.join(clauses)}."
 
 
-def _caveat(evidence: Evidence, names: Mapping[int, str]) -> str:
+def _caveat(evidence: Evidence, names: Mapping[int, str], remedy: str) -> str:
     clauses = []
-    if evidence.groups.count > len(evidence.segments_by_group):
+    if not evidence.follows_groups:
         clauses.append(
-            f"the data has at least {evidence.groups.count} separated groups, which these segments do not follow"
+            f"the data has {evidence.groups.count} firm groups, which these segments do not follow ({remedy})"
         )
     if unstable := evidence.unstable:
         who = _listed(unstable, names) if len(unstable) <= 3 else f"{len(unstable)} of the segments"

@@ -1,12 +1,12 @@
 """Four signals that a row is unusual for its segment. Unusual means neither fraud nor error."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
-from sklearn.cluster import KMeans
 from sklearn.ensemble import IsolationForest
 from sklearn.mixture import GaussianMixture
 
@@ -20,6 +20,9 @@ RANGE_MARGIN = 3
 # Scores are rounded so that the last bit of a sum cannot move a row across a threshold that its own score set.
 DECIMALS = 9
 CHUNK_ROWS = 20_000
+
+Distances = Callable[[np.ndarray], np.ndarray]
+"""From each row to each segment."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,15 @@ def fit_forest(scaled: np.ndarray, settings: OutlierSettings, seed: int) -> Isol
 
 
 def fit_outliers(
-    raw: pd.DataFrame, scaled: np.ndarray, kmeans: KMeans, gmm: GaussianMixture, settings: OutlierSettings, seed: int
+    raw: pd.DataFrame,
+    scaled: np.ndarray,
+    measure: Distances,
+    gmm: GaussianMixture,
+    settings: OutlierSettings,
+    seed: int,
 ) -> OutlierModel:
-    centres = kmeans.predict(scaled)
-    members = [centres == centre for centre in range(kmeans.n_clusters)]
+    distances = measure(scaled)
+    members = distances.argmin(axis=1) == np.arange(distances.shape[1])[:, None]
     norms = Norms(
         scaled_medians=np.array([np.median(scaled[rows], axis=0) for rows in members]),
         spreads=np.array([_robust_spread(scaled[rows]) for rows in members]),
@@ -57,7 +65,7 @@ def fit_outliers(
         bounds=_bounds(raw),
     )
     forest = fit_forest(scaled, settings, seed)
-    scores = _signals(norms, forest, scaled, kmeans, gmm).drop(columns="feature")
+    scores = _signals(norms, forest, scaled, measure, gmm).drop(columns="feature")
     thresholds = {
         "distance_percentile": 1 - settings.share,
         "membership": min(-_upper_threshold(-scores.membership, settings.share), CERTAIN_MEMBERSHIP),
@@ -68,10 +76,15 @@ def fit_outliers(
 
 
 def score_outliers(
-    model: OutlierModel, raw: pd.DataFrame, scaled: np.ndarray, kmeans: KMeans, gmm: GaussianMixture, min_signals: int
+    model: OutlierModel,
+    raw: pd.DataFrame,
+    scaled: np.ndarray,
+    measure: Distances,
+    gmm: GaussianMixture,
+    min_signals: int,
 ) -> pd.DataFrame:
     scores, known, limit = (
-        _signals(model.norms, model.forest, scaled, kmeans, gmm),
+        _signals(model.norms, model.forest, scaled, measure, gmm),
         model.training_scores,
         model.thresholds,
     )
@@ -111,19 +124,19 @@ def score_outliers(
 
 
 def _signals(
-    norms: Norms, forest: IsolationForest, scaled: np.ndarray, kmeans: KMeans, gmm: GaussianMixture
+    norms: Norms, forest: IsolationForest, scaled: np.ndarray, measure: Distances, gmm: GaussianMixture
 ) -> pd.DataFrame:
     chunks = np.array_split(scaled, 1 + len(scaled) // CHUNK_ROWS)
     # Threads, because walking the trees releases the GIL and a forest is slow to send to another process.
     with ThreadPoolExecutor(cpu_count()) as threads:
-        scored = list(threads.map(lambda chunk: _chunk_signals(norms, forest, chunk, kmeans, gmm), chunks))
+        scored = list(threads.map(lambda chunk: _chunk_signals(norms, forest, chunk, measure, gmm), chunks))
     return pd.concat(scored, ignore_index=True).round(DECIMALS)
 
 
 def _chunk_signals(
-    norms: Norms, forest: IsolationForest, scaled: np.ndarray, kmeans: KMeans, gmm: GaussianMixture
+    norms: Norms, forest: IsolationForest, scaled: np.ndarray, measure: Distances, gmm: GaussianMixture
 ) -> pd.DataFrame:
-    distances = kmeans.transform(scaled)
+    distances = measure(scaled)
     centre = distances.argmin(axis=1)
     deviations = np.abs(scaled - norms.scaled_medians[centre]) / norms.spreads[centre]
     return pd.DataFrame(

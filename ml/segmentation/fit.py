@@ -1,6 +1,7 @@
 """From rows of features to segments: the one sequence that `assess` and the pipeline share."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import Pipeline
 
+from ml.segmentation.centres import cover, divide
 from ml.segmentation.components import fit_pca
-from ml.segmentation.model import Model, final_centres, fit_outlier_model, kmeans_at
+from ml.segmentation.model import Model, final_centres, fit_outlier_model, kmeans_at, middles
 from ml.segmentation.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
 from ml.segmentation.sweep import Choice, choose_k, evaluate, gmm_sweep, kmeans_sweep, mark_choice
 from ml.settings import FitSettings, OutlierSettings
@@ -26,50 +28,71 @@ class Fit:
     evaluation: pd.DataFrame
     choice: Choice
     kmeans: KMeans
-    """The chosen solution, refined on the training rows, with the largest segment first."""
+    """The centres of the chosen solution."""
+    centre_labels: np.ndarray
+    """The segment of each centre, from 0, the largest."""
     labels: pd.Series
-    """The position of each row's centre."""
+    """The segment of each row."""
     pca: PCA
 
     def centres(self, segment_ids: np.ndarray) -> pd.DataFrame:
-        """Under the id that each is given, in the order of the ids."""
-        index = pd.Index(segment_ids, name="segment_id")
-        return pd.DataFrame(self.kmeans.cluster_centers_, index, self.preprocessing.feature_names_in_).sort_index()
+        """Each segment's middle, under the id that it is given, in the order of the ids."""
+        return middles(self.kmeans, segment_ids[self.centre_labels], self.preprocessing, self.scaled_sample)
 
     def freeze(
         self, model_id: str, segment_ids: np.ndarray, training: pd.DataFrame, settings: OutlierSettings, seed: int
     ) -> Model:
         """The chosen solution as a model that scores other rows. It needs the mixtures."""
-        centres, gmm = self.centres(segment_ids), self.mixture_by_k[self.choice.k]
-        kmeans = kmeans_at(centres.to_numpy())
-        outliers = fit_outlier_model(self.preprocessing, kmeans, gmm, training, settings, seed)
-        return Model(model_id, self.preprocessing, self.pca, kmeans, gmm, outliers, centres.index.to_numpy(), training)
+        ids, gmm = segment_ids[self.centre_labels], self.mixture_by_k[self.choice.k]
+        kmeans, ids = kmeans_at(self.kmeans.cluster_centers_[np.argsort(ids, kind="stable")]), np.sort(ids)
+        outliers = fit_outlier_model(self.preprocessing, kmeans, ids, gmm, training, settings, seed)
+        return Model(model_id, self.preprocessing, self.pca, kmeans, gmm, outliers, ids, training)
 
     @property
     def inertias(self) -> dict[int, float]:
         return {k: kmeans.inertia_ for k, kmeans in self.kmeans_by_k.items()}
 
 
-def fit_segments(rows: pd.DataFrame, settings: FitSettings, *, with_mixtures: bool, active_k: int | None = None) -> Fit:
-    """Transform, sweep over k, choose k, refine the centres and assign every row. A near tie keeps `active_k`."""
+def fit_segments(
+    rows: pd.DataFrame,
+    settings: FitSettings,
+    groups: np.ndarray,
+    *,
+    with_mixtures: bool,
+    active_k: int | None = None,
+    indicators: Sequence[str] = (),
+) -> Fit:
+    """Transform, sweep over k, choose k, refine the centres and assign every row. A near tie keeps `active_k`.
+
+    `groups` has the firm group of each of `evidence_rows(rows)`. `indicators` are columns made from categories.
+    """
     training = training_rows(rows, settings)
-    preprocessing = fit_preprocessing(training, settings.transform)
-    sample = scale(preprocessing, evidence_rows(rows, settings))
-    kmeans_by_k = kmeans_sweep(sample, settings)
-    mixture_by_k = gmm_sweep(sample, settings) if with_mixtures else {}
+    preprocessing = fit_preprocessing(training, settings.transform, indicators)
+    sample, scaled_training = scale(preprocessing, evidence_rows(rows, settings)), scale(preprocessing, training)
+    count = int(groups.max()) + 1
+    by_groups = settings.method == "groups" and count > 1
+    swept = settings.model_copy(update={"k": max(count, settings.k or 0)}) if by_groups else settings
+    kmeans_by_k = kmeans_sweep(sample, swept)
+    mixture_by_k = gmm_sweep(sample, swept) if with_mixtures else {}
     evaluation = evaluate(sample, kmeans_by_k, mixture_by_k)
-    choice = choose_k(evaluation, settings, active_k)
-    scaled_training = scale(preprocessing, training)
-    kmeans = final_centres(kmeans_by_k[choice.k], scaled_training)
-    labels = pd.Series(kmeans.predict(scale(preprocessing, rows)), index=rows.index)
-    return Fit(
-        preprocessing,
-        sample,
-        kmeans_by_k,
-        mixture_by_k,
-        mark_choice(evaluation, choice),
-        choice,
-        kmeans,
-        labels,
-        fit_pca(scaled_training),
-    )
+    if by_groups:
+        choice = _choice_by_groups(count, settings.k)
+        centres = cover(
+            sample, divide(sample, groups, choice.k, settings.kmeans_starts, settings.seed), groups, settings.seed
+        )
+        kmeans, centre_labels = kmeans_at(centres.places), centres.labels
+    else:
+        choice = choose_k(evaluation, settings, active_k)
+        kmeans, centre_labels = final_centres(kmeans_by_k[choice.k], scaled_training), np.arange(choice.k)
+        if settings.method == "groups":
+            choice = replace(choice, note=f"The data has no firm groups, so K-means cuts it. {choice.note}")
+    labels = pd.Series(centre_labels[kmeans.predict(scale(preprocessing, rows))], index=rows.index)
+    evaluation, pca = mark_choice(evaluation, choice), fit_pca(scaled_training)
+    return Fit(preprocessing, sample, kmeans_by_k, mixture_by_k, evaluation, choice, kmeans, centre_labels, labels, pca)
+
+
+def _choice_by_groups(count: int, pinned: int | None) -> Choice:
+    if pinned and pinned > count:
+        return Choice(pinned, "pinned", f"k = {pinned} is pinned, so K-means divides the {count} firm groups further.")
+    fewer = f" The pinned k = {pinned} would straddle a valley." if pinned and pinned < count else ""
+    return Choice(count, "groups", f"The segments are the {count} firm groups.{fewer}")

@@ -1,6 +1,7 @@
 """From features in their own units to the space in which rows are clustered."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -36,26 +37,30 @@ def new_pipeline(transform: str) -> Pipeline:
     return Pipeline([*power, ("scaler", StandardScaler())])
 
 
-def fit_preprocessing(frame: pd.DataFrame, transform: str = "yeo-johnson") -> Pipeline:
+def fit_preprocessing(frame: pd.DataFrame, transform: str = "yeo-johnson", indicators: Sequence[str] = ()) -> Pipeline:
+    """An indicator of a category is divided by the root of its share, as in factor analysis of mixed data (Pagès)."""
+    is_indicator = frame.columns.isin(indicators)
     constant = (frame.min() == frame.max()).to_numpy()
     if constant.all():
         raise DataError(f"Nothing to segment: every row has the same {', '.join(frame.columns)}.")
     pipeline = new_pipeline(transform)
     values = frame.astype(float)
     if len(pipeline) > 1:
-        values = _fit_power(pipeline[0], values)
-    pipeline[-1].fit(values).scale_[constant] = NO_WEIGHT
+        values = _fit_power(pipeline[0], values, is_indicator)
+    scaler = pipeline[-1].fit(values)
+    scaler.scale_[is_indicator] = np.sqrt(scaler.mean_[is_indicator])
+    scaler.scale_[constant] = NO_WEIGHT
     return pipeline
 
 
-def _fit_power(power: PowerTransformer, frame: pd.DataFrame) -> np.ndarray:
+def _fit_power(power: PowerTransformer, frame: pd.DataFrame, is_left: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         values = power.fit_transform(frame)
         spread = values.std(axis=0)
     # A column that lies far from zero (a year, a price level) can get an exponent that rounds all its values
     # to one number, or overflows. Such a column is left as it is.
     ruined = ~np.isfinite(spread) | (spread < 1e-9 * np.abs(values).max(axis=0))
-    power.lambdas_[ruined] = 1.0
+    power.lambdas_[ruined | is_left] = 1.0
     return power.transform(frame)
 
 

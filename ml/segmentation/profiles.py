@@ -25,13 +25,15 @@ def describe(
     table: pd.DataFrame, centres: pd.DataFrame, names: Mapping[int, str], standing: pd.DataFrame
 ) -> pd.DataFrame:
     """One row per centre, even if no row is near it: its name and standing, then the statistics in `table`."""
-    head = pd.DataFrame({"segment_name": pd.Series(names), "defining_features": centres.apply(_defining, axis=1)})
+    head = pd.DataFrame(
+        {"segment_name": pd.Series(names), "defining_features": centres.apply(defining_features, axis=1)}
+    )
     profiles = head.rename_axis("segment_id").join(standing).join(table)
     profiles = profiles.fillna({"population_size": 0, "population_share": 0.0, "is_distinct_group": False})
     return profiles.astype({"population_size": int, "group_id": "Int64", "is_distinct_group": bool}).reset_index()
 
 
-def _defining(centre: pd.Series) -> str:
+def defining_features(centre: pd.Series) -> str:
     return "; ".join(f"{_direction(value)} {name} ({value:+.2f} SD)" for name, value in _largest(centre, 3).items())
 
 

@@ -203,6 +203,14 @@ def assess(
         str | None, typer.Option("--id", metavar="COLUMN", help="A column to leave out as an id.")
     ] = None,
     k: Annotated[int | None, typer.Option(min=2, max=50, help="Pin the number of segments.")] = None,
+    method: Annotated[
+        Literal["kmeans", "groups"], typer.Option(help="With groups, the segments follow the firm groups.")
+    ] = "kmeans",
+    seed: Annotated[int | None, typer.Option(min=0, max=2**31 - 1, help="Seeds every fit, sample and draw.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the table with segment_id and natural_group_id."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML report.")] = None,
     encoding: Encoding = "utf-8-sig",
@@ -212,7 +220,8 @@ def assess(
     """Say whether any table of numbers has real groups."""
     from orchestration.cli.assess import Request, assess_file
 
-    assess_file(Request(table, columns or [], id_column, k, encoding, decimal, scheduler), as_json, report)
+    request = Request(table, columns or [], id_column, k, method, seed, encoding, decimal, scheduler)
+    assess_file(request, as_json, report, output)
 
 
 @app.command()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestration.cli.output import check_target, replacing
-from orchestration.cli.status import print_segments
+from orchestration.cli.output import check_target, replacing, write_table
+from orchestration.cli.status import print_groups, print_segments
 from orchestration.cli.terminal import note, paragraph, print_table, progress, say
 from orchestration.config.settings import ResourceSettings
 from orchestration.errors import UsageError
@@ -14,6 +14,8 @@ from orchestration.home import Home
 from orchestration.workers import start_workers, workers
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ml.assess import Assessment
 
 
@@ -23,20 +25,28 @@ class Request:
     columns: list[str]
     id_column: str | None
     k: int | None
+    method: str
+    seed: int | None
     encoding: str
     decimal_mark: str | None
     scheduler: str
 
 
-def assess_file(request: Request, as_json: bool, report: Path | None) -> None:
+def assess_file(request: Request, as_json: bool, report: Path | None, output: Path | None) -> None:
+    if output:
+        check_target(Home.locate(), output, source=request.path)
     if report:
         check_target(Home.locate(), report, (".html", ".htm"), source=request.path)
     with progress(f"Assessing {request.path.name}"):
-        result = _assess(request)
+        frame, result = _assess(request)
     if as_json:
         print(json.dumps(result.to_dict(), indent=1))
     else:
         _print(result)
+    if output:
+        labels = {labels.name: labels for labels in (result.labels, result.group_labels)}
+        write_table(frame.convert_dtypes(convert_string=False).assign(**labels), output)
+        note(f"Wrote {output}.")
     if report:
         from orchestration.report import render
         from orchestration.report.subject import of_assessment
@@ -46,18 +56,19 @@ def assess_file(request: Request, as_json: bool, report: Path | None) -> None:
         note(f"Wrote {report}.")
 
 
-def _assess(request: Request) -> "Assessment":
+def _assess(request: Request) -> "tuple[pd.DataFrame, Assessment]":
     resources = ResourceSettings(scheduler=request.scheduler or None)
     start_workers(resources)
     from ml.assess import assess
-    from ml.columns import ID_NAME
+    from ml.columns import CODE_NAME, ID_NAME
     from orchestration.readers.numbers import read_numbers
 
     # A name may have a comma in it, so both readings of each argument count until the header is known.
     asked = {name.strip() for text in request.columns for name in [text, *text.split(",")]}
 
     def is_wanted(name: str, is_index: bool) -> bool:
-        return name in asked if asked else not (is_index or name == request.id_column or ID_NAME.fullmatch(name))
+        is_label = is_index or name == request.id_column or ID_NAME.fullmatch(name) or CODE_NAME.fullmatch(name)
+        return name in asked if asked else not is_label
 
     frame = read_numbers(request.path, is_wanted, request.encoding, request.decimal_mark)
     columns = [name.strip() for text in request.columns for name in ([text] if text in frame else text.split(","))]
@@ -65,7 +76,8 @@ def _assess(request: Request) -> "Assessment":
         if name not in frame:
             raise UsageError(f"{request.path.name} has no column {name!r}. It has: {', '.join(frame.columns)}.")
     with workers(resources):
-        return assess(frame, columns=columns or None, id_column=request.id_column, k=request.k)
+        choices = {name: getattr(request, name) for name in ("id_column", "k", "method", "seed")}
+        return frame, assess(frame, columns=columns or None, **choices)
 
 
 def _print(result: "Assessment") -> None:
@@ -74,6 +86,7 @@ def _print(result: "Assessment") -> None:
     paragraph(result.explanation)
     say()
     print_segments(found["segments"], "rows")
+    print_groups(found["groups"], "rows")
     say()
     boundaries = [
         (
@@ -92,6 +105,8 @@ def _print(result: "Assessment") -> None:
         f"; the evidence rests on a sample of {found['sample_size']:,}" if found["sample_size"] < found["rows"] else ""
     )
     say(f"Rows: {found['rows']:,} used, {result.rows_left_out:,} left out for missing values{sampled}.")
+    if result.values_filled:
+        say(f"{result.values_filled:,} missing values were filled in from similar rows.")
     paragraph(f"Columns used: {', '.join(result.columns)}.")
     if result.columns_left_out:
         paragraph(f"Columns left out: {', '.join(f'{name} ({why})' for name, why in result.columns_left_out.items())}.")

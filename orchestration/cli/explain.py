@@ -62,7 +62,7 @@ def _print_segment(row: Row, values: Row, profiles: dict[int, Row], names: list[
     own, other = profiles[row["segment_id"]], profiles[row["runner_up_segment_id"]]
     paragraph(
         f"It is in segment {own['segment_id']}, {own['segment_name']} "
-        f"({standing(own['is_distinct_group'], own['group_id'], own['stability'])}). That centre is "
+        f"({standing(own, profiles.values())}). That centre is "
         f"{row['assignment_margin']:.0%} closer than the runner-up, segment {other['segment_id']}, "
         f"{other['segment_name']}.{' The account is dormant.' if row['is_dormant'] else ''}"
     )

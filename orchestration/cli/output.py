@@ -85,6 +85,11 @@ def without_formulas(table: DuckDBPyRelation) -> DuckDBPyRelation:
     columns = []
     for position, (name, kind) in enumerate(zip(table.columns, table.types, strict=True), start=1):
         is_text = kind.id in ("varchar", "enum")
-        value = rf"regexp_replace(#{position}::varchar, '{FORMULA}', '''\1')" if is_text else f"#{position}"
+        value = _as_text(f"#{position}::varchar") if is_text else f"#{position}"
         columns.append(f"{value} as {sql.name(re.sub(FORMULA, _QUOTED, name))}")
     return table.select(", ".join(columns))
+
+
+def _as_text(value: str) -> str:
+    """A negative number is no formula, and stays as it is."""
+    return rf"if(regexp_full_match({value}, '-[\d.,]+'), {value}, regexp_replace({value}, '{FORMULA}', '''\1'))"

@@ -28,6 +28,7 @@ def print_release(release: Release) -> None:
         (info,), (verdict,) = records(db, "from release_info"), records(db, "from segmentation_verdict")
         segments, drift = records(db, "from segment_profiles"), records(db, "from feature_drift order by psi desc")
         changes = _changes(db) if "behavior_changes" in release.table_names else []
+        groups = records(db, "from natural_groups") if "natural_groups" in release.table_names else []
     say(
         f"Release {release.id}{synthetic_mark(release)}: extract {info['extract']}, "
         f"{info['segmented_accounts']:,} of {info['accounts']:,} accounts segmented"
@@ -39,6 +40,7 @@ def print_release(release: Release) -> None:
         f"k = {verdict['selected_k']} ({verdict['k_source']})\n"
     )
     print_segments(segments, "accounts")
+    print_groups(groups, "accounts")
     for line in changes:
         say()
         paragraph(line)
@@ -73,11 +75,30 @@ def print_segments(segments: list[dict], noun: str) -> None:
             row["segment_name"],
             f"{row['population_size']:,}",
             f"{row['population_share']:.1%}",
-            standing(row["is_distinct_group"], row["group_id"], row["stability"]),
+            standing(row, segments),
         )
         for row in segments
     ]
     print_table(["id", "segment", noun, "share", "standing"], rows)
+
+
+def print_groups(groups: list[dict], noun: str) -> None:
+    if len(groups) > 1:
+        say()
+        rows = [
+            (
+                g["natural_group_id"],
+                g["group_name"],
+                f"{g['population_size']:,}",
+                f"{g['population_share']:.1%}",
+                f"{g['support']:.0%}",
+            )
+            for g in groups
+        ]
+        print_table(["id", "natural group", noun, "share", "support"], rows)
+    for group in groups:
+        if group["tentative_splits"]:
+            paragraph(f"Tentative, within group {group['natural_group_id']}: {group['tentative_splits']}.")
 
 
 def _print_releases(home: Home) -> None:

@@ -5,7 +5,7 @@ import shutil
 import sys
 import textwrap
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from orchestration.home import Home
@@ -57,10 +57,15 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     Console(width=sys.maxsize, markup=False, emoji=False, highlight=False).print(table)
 
 
-def standing(is_distinct_group: bool, group_id: int | None, stability: str | None) -> str:
-    if stability is None:
+def standing(segment: dict, segments: Iterable[dict]) -> str:
+    """Of rows of `segment_profiles`."""
+    if segment["stability"] is None:
         return "too few to judge"
-    return f"{'a distinct group' if is_distinct_group else f'part of group {group_id}'}, {stability}"
+    joined = [
+        str(row["segment_id"]) for row in segments if row["group_id"] == segment["group_id"] and row is not segment
+    ]
+    kind = f"shades into {', '.join(joined)}" if joined else "set apart, but not one group"
+    return f"{'a distinct group' if segment['is_distinct_group'] else kind}, {segment['stability']}"
 
 
 def synthetic_mark(release: Release) -> str:

@@ -6,6 +6,9 @@ from functools import cache
 
 from orchestration.config import features, package
 
+# The tables that have a median or a rate of each feature.
+PROFILES = ("segment_profiles", "natural_groups")
+
 
 @dataclass(frozen=True)
 class GoldTable:
@@ -24,13 +27,14 @@ def gold_tables() -> dict[str, GoldTable]:
     }
     described = package.read_yaml(package.HERE / "config/gold_tables.yml")
     own = {name: GoldTable(**table) for name, table in described["tables"].items()}
-    own["segment_profiles"].columns.update(_feature_statistics())
+    for name in PROFILES:
+        own[name].columns.update(_feature_statistics())
     return from_dbt | own
 
 
 def median_columns(names: Iterable[str]) -> dict[str, str]:
-    """The columns that these features have in `segment_profiles`."""
-    return {f"median_{name}": f"The segment's median of {name}." for name in names}
+    """The columns that these features have in the profiles."""
+    return {f"median_{name}": f"The median of {name} among its accounts." for name in names}
 
 
 def _grain(model: dict) -> list[str]:

@@ -28,7 +28,7 @@ tables:
       account_id: *account
       segment_id: The account's segment; NULL if it is not segmented.
       segment_name: *name
-      clustering_algorithm: The algorithm of the published segments.
+      clustering_algorithm: K-means, or Groups with `method = "groups"`.
       number_of_segments: How many segments the model has.
       pca_component_1: The account's place on the first principal component, for plotting.
       pca_component_2: Its place on the second.
@@ -40,6 +40,7 @@ tables:
       account_status: >-
         closed; dormant (nothing but interest, penalties and fees for 6 months); new (open for under 3 calendar months);
         or active. Only an active account can have a segment.
+      natural_group_id: The account's row in natural_groups; NULL if it is not segmented.
 
   segment_profiles:
     description: >-
@@ -53,8 +54,8 @@ tables:
       stability: *stability
       jaccard: *jaccard
       coassignment: *coassignment
-      group_id: Segments that no valley parts share this number. It compares only within one release.
-      is_distinct_group: Valleys part the segment from all others.
+      group_id: Segments that no valley parts share this number. It compares only within one release, and is no natural_group_id.
+      is_distinct_group: Valleys part the segment from all others, and it is one natural group.
       population_size: *size
       population_share: *share
       balance_share: Its share of the segmented accounts' latest balances.
@@ -67,6 +68,22 @@ tables:
       limitations: What must not be read into it.
       model_id: *model
 
+  natural_groups:
+    description: >-
+      One row per firm group: accounts that valleys part from all others, whatever the segments are. A single row means
+      that there are none.
+    grain: [natural_group_id]
+    columns:
+      natural_group_id: The group. It keeps its id from release to release, and no other group is ever given it.
+      group_name: Its two most unusual features, in words.
+      defining_features: Its mean's three largest coordinates, in standard deviations.
+      support: The share of the searches on resampled accounts that part it from its nearest group; at least 0.7.
+      searches: How many were made.
+      segment_spread: The share of its accounts in each segment, in words.
+      tentative_splits: Parts of it that at least 30% of the searches set apart, in words; NULL if there are none.
+      population_size: Accounts in the group.
+      population_share: *share
+
   behavioral_outliers:
     description: >-
       One row per segmented account, with four signals that it is unusual for its segment. Unusual means neither fraud
@@ -76,7 +93,7 @@ tables:
     columns:
       account_id: *account
       segment_id: *segment
-      centroid_distance: Distance to the segment's centre, in standardised units.
+      centroid_distance: Distance to the segment's centre, or the nearest of several, in standardised units.
       centroid_distance_percentile_within_segment: That distance's rank among the segment's training accounts, from 0 to 1.
       centroid_distance_flag: The percentile is 0.99 or more.
       gmm_max_membership_probability: The highest membership in a Gaussian mixture with the same k; low means between groups.
@@ -101,11 +118,11 @@ tables:
     grain: []
     columns:
       verdict: >-
-        distinct (stable, and parted by valleys), partly_distinct (some are), continuum (stable cuts through one cloud)
+        distinct (they are the firm groups, and stable), partly_distinct (some are), continuum (stable cuts through one cloud)
         or no_structure (arbitrary cuts).
-      distinct_groups: The number of separated groups that the data supports, whatever k is; a lower bound, and 1 means none.
+      distinct_groups: The number of firm groups in the data, whatever k is; a lower bound, and 1 means none.
       selected_k: The number of published segments.
-      k_source: selected if the data chose k; pinned if the settings did.
+      k_source: selected if the silhouette chose k; groups if the firm groups did; pinned if the settings did.
       explanation: The verdict in plain sentences.
       k_explanation: How k was chosen when the model was fitted.
       first_component_share: The first principal component's share of the variance in this extract.
@@ -149,7 +166,7 @@ tables:
       segment_b: The other.
       boundary_kind: valley (the density dips), rule (a spike at one value of one feature) or cut (neither).
       valley_depth: How far the density falls below the lower of its two peaks, from 0 to 1.
-      p_value: The chance of so deep a dip where there is none, allowing for the number of pairs.
+      p_value: The chance of so deep a dip on the line between the two where there is none, from split samples.
       rule: The rule, spelled out; else NULL.
       separating_features: The features in which the two differ most.
       density_position: Places on the way from one centre (0) to the other (1).

@@ -66,6 +66,7 @@ class ModelSettings(FitSettings):
         """What cannot change without a refit."""
         return {
             "features": list(self.features),
+            "method": self.method,
             "k": self.k,
             "transform": self.transform,
             "window_months": self.window_months,

@@ -105,6 +105,7 @@ def of_assessment(result: Assessment, file_name: str) -> Subject:
     tables = {
         "segmentation_verdict": result.summary,
         "segment_profiles": result.segments,
+        "natural_groups": result.groups,
         "segment_boundaries": result.boundaries,
         "segment_stability": result.stability,
         "null_comparison": result.nulls,
@@ -114,7 +115,7 @@ def of_assessment(result: Assessment, file_name: str) -> Subject:
         "pca_variance": components.pca_variance(pca, FitSettings().variance_share),
         "pca_loadings": components.pca_loadings(pca, list(raw.columns)),
     }
-    notes = dict.fromkeys(result.columns, "") | {
+    notes = dict.fromkeys([*(name for name in result.columns if name in raw), *raw], "") | {
         name: f"{why.capitalize()}." for name, why in result.columns_left_out.items()
     }
     return Subject(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ml.evidence.groups import Groups, find_groups
 from ml.monitoring.identity import inherit_ids
 from ml.segmentation import profiles
 from ml.segmentation.fit import Fit, fit_segments
@@ -21,8 +22,10 @@ class Candidate:
     model_id: str
     training_digest: str
     fit: Fit
+    groups: Groups
+    """Of the sample. They depend on no model."""
     segment_ids: np.ndarray
-    """The id of each of the fit's centres."""
+    """The id of each of the fit's segments."""
     segments: pd.Series
     """Of every usable account."""
     name_keys: dict[int, str]
@@ -38,13 +41,16 @@ def fit_candidate(accounts: Accounts, baseline: Baseline) -> Candidate:
     """A fresh fit on this extract, whose segments inherit the ids and names of the published ones that they match."""
     settings, active, training = accounts.settings, baseline.active, accounts.training
     rows, active_k = accounts.usable[list(settings.features)], active.choice.k if active else None
-    fit = fit_segments(rows, settings, with_mixtures=True, active_k=active_k)
+    groups = find_groups(
+        rows.loc[accounts.sample.index].astype(float), seed=settings.seed, min_share=settings.min_segment_share
+    )
+    fit = fit_segments(rows, settings, groups.labels, with_mixtures=True, active_k=active_k)
     published = _published_segments(accounts, baseline)
     ids = inherit_ids(fit.labels, fit.choice.k, published, baseline.first_unused_id, settings.match_jaccard)
     segments = pd.Series(ids[fit.labels], index=fit.labels.index)
     rules, inherited = baseline.settings.names, active.name_keys if active else {}
     names = name_segments(training, segments[training.index], fit.centres(ids), rules, inherited, features.labels())
-    return Candidate(*_identify(accounts, baseline, published), fit, ids, segments, *names)
+    return Candidate(*_identify(accounts, baseline, published), fit, groups, ids, segments, *names)
 
 
 def model_to_publish(accounts: Accounts, baseline: Baseline, candidate: Candidate) -> NamedModel:

@@ -36,6 +36,7 @@ class Baseline:
     release: Release | None
     active: NamedModel | None
     first_unused_id: int
+    first_unused_group_id: int
     refit: bool
     accepted_changes: list[str] = field(default_factory=list)
 
@@ -55,7 +56,8 @@ def baseline_version(home: Home, source: Source) -> str:
 
 def read_baseline(home: Home, source: Source, refit: bool) -> Baseline:
     release = current_release(home)
-    return Baseline(source, release, load_model(release) if release else None, first_unused_id(home), refit)
+    active = load_model(release) if release else None
+    return Baseline(source, release, active, first_unused_id(home), first_unused_id(home, "natural_group"), refit)
 
 
 def accounts_from_work(home: Home, source: Source, user_gold: Mapping[str, GoldTable]) -> Accounts:

@@ -70,6 +70,7 @@ def write_next_release(
         written, files, manifest = _copy_of(previous)
     else:
         written, manifest = _tables(accounts, tables), _manifest(accounts, baseline, named)
+        manifest["natural_group_ids"] = tables["natural_groups"].natural_group_id.tolist()
     manifest |= {
         "previous": previous.id if previous else None,
         "history": _published_dates(accounts, baseline, named),
@@ -137,7 +138,7 @@ def _manifest(accounts: Accounts, baseline: Baseline, named: NamedModel) -> dict
         "settings": source.settings.model_dump(mode="json", by_alias=True, exclude=OPERATING),
         "model_id": named.model.model_id,
         "model_definition": named.definition,
-        "segment_ids": named.model.segment_ids.tolist(),
+        "segment_ids": named.model.centres.index.tolist(),
         "user_tables": {name: asdict(table) for name, table in own.descriptions.items()},
         "user_features": {name: own.describe(name) for name in accounts.features if name not in catalogue()},
     }

@@ -17,7 +17,7 @@ def assignments(named: NamedModel, frame: pd.DataFrame, reasons: pd.Series) -> p
     )
     table = assigned.reindex(frame.index)
     table.insert(1, "segment_name", names_of(table.segment_id, named.names))
-    table.insert(2, "clustering_algorithm", "K-means")
+    table.insert(2, "clustering_algorithm", "Groups" if named.definition["method"] == "groups" else "K-means")
     table.insert(3, "number_of_segments", len(named.names))
     table.insert(6, "model_id", named.model.model_id)
     return table.assign(unsegmented_reason=reasons)
@@ -27,10 +27,14 @@ def names_of(segments: pd.Series, names: dict[int, str]) -> pd.Series:
     return segments.map(pd.Series(names, dtype="str")).astype("str")
 
 
+def profiled_features(named: NamedModel) -> list[str]:
+    return list(dict.fromkeys([*named.model.features, *features.MODEL_FEATURES, *features.EXTRA_FEATURES]))
+
+
 def profile_table(
     named: NamedModel, usable: pd.DataFrame, segments: pd.Series, standing: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
-    medians = list(dict.fromkeys([*named.model.features, *features.MODEL_FEATURES, *features.EXTRA_FEATURES]))
+    medians = profiled_features(named)
     statistics = profiles.statistics(usable, segments, medians, features.flags())
     for share, column in (("balance_share", "latest_balance"), ("inflow_share", "total_inflow")):
         statistics[share] = usable[column].groupby(segments).sum() / usable[column].sum()

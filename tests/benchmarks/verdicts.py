@@ -17,27 +17,17 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ml.columns import select
 from ml.evidence.groups import find_groups
-from ml.segmentation.preprocessing import evidence_rows, fit_preprocessing, scale, training_rows
-from ml.segmentation.sweep import fit_kmeans
-from ml.settings import FitSettings
 from tests.cases import CASES, HELD_OUT
 
-MAX_FALSE, MIN_EXACT = 0.01, 0.90
+MAX_FALSE, MIN_EXACT = 0.005, 0.95
 SUITES = ("reference", "development", "held-out")
 
 
 def count_groups(table):
-    """The count that `assess` reports, and the seconds it took. The segments are rough, as the count ignores them."""
-    fit = FitSettings()
-    values = select(pd.DataFrame(table).rename(columns="x{}".format), None, None, fit.min_rows).values
-    sample = evidence_rows(values, fit)
-    scaled = scale(fit_preprocessing(training_rows(values, fit), fit.transform), sample)
-    labels = fit_kmeans(scaled, 4, 1, fit.seed).labels_
+    """The count that `assess` reports, and the seconds it took."""
     started = time.process_time()
-    groups = find_groups(sample, scaled, labels, seed=fit.seed, min_share=fit.min_segment_share)
-    return groups.count, time.process_time() - started
+    return find_groups(pd.DataFrame(table)).count, time.process_time() - started
 
 
 def families(suite):
@@ -64,7 +54,7 @@ def measure(suite, cases, sizes, seeds):
 
     runs = pd.DataFrame(runs, columns=["has_groups", "right", "rows", "seconds"])
     false, exact = ~runs.right[~runs.has_groups], runs.right[runs.has_groups]
-    print(f"False discoveries: {false.sum()} of {len(false)}, {false.mean():.1%} (bar: at most {MAX_FALSE:.0%})")
+    print(f"False discoveries: {false.sum()} of {len(false)}, {false.mean():.1%} (bar: at most {MAX_FALSE:.1%})")
     print(f"Exact counts: {exact.sum()} of {len(exact)}, {exact.mean():.1%} (bar: at least {MIN_EXACT:.0%})")
     for rows, seconds in runs.groupby("rows").seconds:
         print(f"CPU seconds at {rows} rows: median {seconds.median():.2f}, longest {seconds.max():.2f}")

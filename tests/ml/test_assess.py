@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
+from sklearn.metrics import adjusted_rand_score
 
 from ml.assess import assess
 from ml.errors import DataError
@@ -12,6 +13,7 @@ from ml.evidence.stability import segment_stability
 from ml.parallel import run_jobs
 from ml.segmentation.sweep import fit_kmeans
 from ml.settings import EvidenceSettings, FitSettings
+from tests import cases
 from tests.verdict_tables import TABLES
 
 QUICK = {
@@ -32,7 +34,51 @@ def test_each_verdict_is_reached_and_explained_in_two_or_three_sentences(verdict
 
 def test_groups_that_the_segments_do_not_follow_are_mentioned():
     result = assess(TABLES["distinct"][0], k=2, **QUICK)
-    assert "the data has at least 8 separated groups, which these segments do not follow" in result.explanation
+    assert "the data has 8 firm groups, which these segments do not follow (--method groups" in result.explanation
+    assert result.verdict != "distinct"
+    assert not result.segments.is_distinct_group.any()
+    assert result.group_labels.value_counts().sort_index().tolist() == result.groups.population_size.tolist()
+
+
+@pytest.mark.parametrize("k", [None, 5])
+def test_with_the_method_groups_no_segment_straddles_a_valley(k):
+    frame = pd.DataFrame(cases.ring_around_a_blob(np.random.default_rng(0), 900))
+    result = assess(frame, method="groups", k=k, **QUICK)
+    assert result.labels.nunique() == result.selected_k == (k or 2)
+    assert (pd.crosstab(result.labels, result.group_labels) > 0).sum(axis=1).eq(1).all()
+    assert adjusted_rand_score(result.group_labels, np.linalg.norm(frame, axis=1) < 2.5) > 0.95
+    assert result.verdict == ("partly_distinct" if k else "distinct")
+
+
+def test_the_method_groups_says_when_there_are_none():
+    result = assess(TABLES["continuum"][0], method="groups", **QUICK)
+    assert "no firm groups, so K-means cuts it" in result.summary.k_explanation[0]
+
+
+def test_categories_take_part_if_they_agree_and_codes_do_not():
+    rng = np.random.default_rng(0)
+    frame = cases.categories_that_agree(rng, 600).astype({"c0": str})
+    frame = frame.assign(
+        colour=rng.choice(["red", "blue"], 600),
+        postcode=rng.choice([10_000, 70_000], 600) + rng.integers(999, size=600),
+    )
+    result = assess(frame, **QUICK)
+    assert (result.distinct_groups, result.verdict) == (3, "distinct")
+    assert result.columns_left_out == {"colour": "text", "postcode": "a code"}
+    assert assess(frame, columns=["colour", "x0"], **QUICK).distinct_groups == 1
+
+
+def test_scattered_gaps_are_filled_and_make_no_group_of_their_own():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(800, 12)))
+    frame[0] += 9 * rng.integers(2, size=800)
+    frame = frame.mask(rng.uniform(size=frame.shape) < 0.05)
+    frame.iloc[0, :6] = np.nan
+    result = assess(frame, **QUICK)
+    assert result.labels.count() > 790
+    assert pd.isna(result.labels[0])
+    assert result.values_filled == frame[result.labels.notna()].isna().sum().sum()
+    assert result.distinct_groups == 2
 
 
 def test_a_large_table_without_groups_still_has_none_and_every_row_is_assigned():
@@ -89,7 +135,7 @@ def test_it_says_what_it_left_out_and_why():
         (pd.DataFrame({"a": [0.5, 1, np.inf] * 50}), {}, "row 2, column a: inf is not a finite number"),
         (pd.DataFrame({"a": np.linspace(0, 1, 20)}), {}, "Only 20 of 20 rows"),
         (pd.DataFrame({"a": [0.5, 1] * 50}), {"columns": ["b"]}, "no column 'b'"),
-        (pd.DataFrame({"a": ["x", "y"] * 50}), {"columns": ["a"]}, "does not hold numbers"),
+        (pd.DataFrame({"a": [f"x{n}" for n in range(100)]}), {"columns": ["a"]}, "does not hold numbers"),
         (pd.DataFrame(np.random.default_rng(0).random((60, 101))), {}, "the limit is 100"),
     ],
 )

@@ -1,15 +1,19 @@
 """Separated groups, and the boundaries between segments. tests/benchmarks/verdicts.py measures the error rates."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from ml.evidence.groups import find_groups
+from ml.evidence.groups.boundaries import describe_boundaries, join_segments
+from ml.evidence.groups.consensus import consensus, is_settled
 from tests import cases
 
 
@@ -23,12 +27,21 @@ def draw(family, rows=500):
     return family(np.random.default_rng(0), rows)
 
 
+def boundaries_of(raw, labels, k, row_groups):
+    raw = pd.get_dummies(raw, dtype=float)
+    scaled = StandardScaler().fit_transform(raw)
+    labels = KMeans(k, n_init=3, random_state=0).fit_predict(scaled) if labels is None else np.asarray(labels)
+    return labels, describe_boundaries(raw, scaled, labels, row_groups, 42)
+
+
 def groups_of(table, labels=None, k=3, **options):
     raw = pd.DataFrame(table).rename(columns="x{}".format)
-    scaled = StandardScaler().fit_transform(raw)
-    if labels is None:
-        labels = KMeans(k, n_init=3, random_state=0).fit_predict(scaled)
-    return find_groups(raw, scaled, np.asarray(labels), **options)
+    groups = find_groups(raw, **options)
+    labels, boundaries = boundaries_of(raw, labels, k, groups.labels)
+    segment_groups = join_segments(labels, boundaries)
+    return SimpleNamespace(
+        count=groups.count, row_groups=groups.labels, boundaries=boundaries, segment_groups=segment_groups
+    )
 
 
 @pytest.fixture
@@ -54,6 +67,12 @@ def beads():
         cases.horseshoe_among_noise,
         cases.spiral,
         cases.rolled_sheet,
+        cases.five_spokes,
+        cases.one_category,
+        cases.town_region_and_country,
+        cases.bands_of_one_gradient,
+        cases.flags_of_one_gradient,
+        cases.one_service_measured_four_ways,
     ],
 )
 def test_a_table_without_groups_has_no_valley(family):
@@ -77,6 +96,8 @@ def test_a_table_without_groups_has_no_valley(family):
         cases.ring_around_a_blob,
         cases.linked_rings,
         cases.groups_with_wild_values,
+        cases.categories_that_agree,
+        cases.each_with_its_own_services,
     ],
 )
 def test_separated_groups_are_counted_whatever_k_is(family):
@@ -161,7 +182,7 @@ def test_the_result_ignores_row_order_and_the_count_ignores_segments_and_units(b
 def test_inputs_stay_unchanged(beads):
     table, truth = beads
     raw, scaled, labels = pd.DataFrame(table.copy()), table.copy(), truth.copy()
-    find_groups(raw, scaled, labels)
+    describe_boundaries(raw, scaled, labels, find_groups(raw).labels, 0)
     for after, before in ((raw, table), (scaled, table), (labels, truth)):
         np.testing.assert_array_equal(after, before)
 
@@ -197,9 +218,32 @@ def test_a_degenerate_table_with_single_row_segments_gets_a_finite_answer(table)
     assert np.isfinite(groups.boundaries.density.tolist()).all()
 
 
-def test_missing_values_and_mismatched_rows_are_refused(beads):
-    table, truth = beads
-    with pytest.raises(ValueError, match="same rows"):
-        find_groups(pd.DataFrame(table), table, truth[1:])
+def test_missing_values_are_refused(beads):
     with pytest.raises(ValueError, match="finite"):
-        find_groups(pd.DataFrame(table * np.nan), table, truth)
+        find_groups(pd.DataFrame(beads[0] * np.nan))
+
+
+def test_wine_has_its_three_cultivars_with_any_seed():
+    wine = load_wine()
+    for seed in range(3):
+        assert adjusted_rand_score(find_groups(pd.DataFrame(wine.data), seed=seed).labels, wine.target) > 0.8
+
+
+def test_a_split_is_firm_tentative_or_neither_by_the_share_of_the_searches_that_make_it():
+    parts = np.repeat([0, 1, 2, 3], [200, 100, 50, 30])
+    searches = np.array([np.array([0, 1 * (n < 9), 2 * (n < 5), 3 * (n < 1)])[parts] for n in range(10)])
+    groups = consensus(searches, 0.02)
+    np.testing.assert_array_equal(groups.labels, parts == 1)
+    assert groups.support.tolist() == [0.9, 0.9]
+    assert [(set(parts[groups.finer == part]), share) for part, share in groups.tentative.items()] == [({2}, 0.5)]
+    assert not is_settled(groups)
+    assert is_settled(consensus(np.tile(searches, (4, 1)), 0.02))
+
+
+def test_without_groups_at_most_one_boundary_in_twenty_has_p_under_five_percent():
+    rng, p_values = np.random.default_rng(0), []
+    for columns, k, noise in [(2, 2, rng.uniform), (9, 2, rng.uniform), (2, 4, rng.uniform), (5, 3, rng.normal)] * 20:
+        raw = pd.DataFrame(noise(size=(600, columns)))
+        p_values += boundaries_of(raw, None, k, np.zeros(600, dtype=int))[1].p_value.tolist()
+    assert len(p_values) >= 160
+    assert np.mean(np.array(p_values) <= 0.05) <= 0.05

@@ -17,7 +17,7 @@ def fit(frame, k=3, transform="yeo-johnson"):
     pipeline = fit_preprocessing(frame, transform)
     scaled = scale(pipeline, frame)
     kmeans, gmm = final_centres(fit_kmeans(scaled, k, 5, 0), scaled), fit_gmm(scaled, k, FitSettings(gmm_starts=1), 0)
-    outliers = fit_outliers(frame, scaled, kmeans, gmm, OutlierSettings(trees=50), 0)
+    outliers = fit_outliers(frame, scaled, kmeans.transform, gmm, OutlierSettings(trees=50), 0)
     return Model("m", pipeline, fit_pca(scaled), kmeans, gmm, outliers, np.array([0, 4, 9])[:k], frame)
 
 

@@ -1,55 +1,36 @@
 """Whether a table has separated groups, and what lies between its segments. docs/groups.md explains the method."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ml.evidence.groups.boundaries import describe_boundaries, join_segments
-from ml.evidence.groups.scale import prepare_observations
-from ml.evidence.groups.search import search_groups
+from ml.evidence.groups.consensus import Groups, consensus, is_settled
+from ml.evidence.groups.search import search
+from ml.parallel import run_all
 
 __all__ = ["Groups", "find_groups"]
 
-
-@dataclass(frozen=True)
-class Groups:
-    """The separated groups of a table, and how the published segments relate to them."""
-
-    count: int
-    """How many separated groups the data supports, whatever the segments are; 1 means none."""
-    row_groups: np.ndarray
-    """Each row's group, from 0 (the largest) to `count - 1`."""
-    segment_groups: dict[int, int]
-    """A `group_id` per segment, shared by segments that no valley parts. Not the numbering of `row_groups`."""
-    boundaries: pd.DataFrame
-    """One row per pair of neighbouring segments."""
+SEARCHES_AT_A_TIME = 4
+# Where the searches disagree, more are made until they have seen this many rows in all, within these bounds.
+ROW_BUDGET, MOST_SEARCHES = 32_000, (12, 32)
 
 
-def find_groups(
-    raw: pd.DataFrame,
-    scaled: np.ndarray,
-    labels: np.ndarray,
-    *,
-    seed: int = 42,
-    alpha: float = 0.01,
-    min_share: float = 0.02,
-) -> Groups:
-    """Count the separated groups in `raw`, and class each boundary between the segments in `labels`.
+def find_groups(raw: pd.DataFrame, *, seed: int = 42, min_share: float = 0.02) -> Groups:
+    """Search resampled rows for valleys several times, and keep the splits that hold.
 
-    The count depends on `raw` alone. `scaled`, the space in which the segments were fitted, says which of them are
-    neighbours and which columns tell them apart. `alpha` is the tolerated chance of a false valley, and a group holds
-    at least `min_share` of the rows.
+    The columns are numbers, or have pandas' `category` type. A group holds at least `min_share` of the rows.
     """
-    values = raw.to_numpy(dtype=float)
-    labels = np.asarray(labels)
-    if scaled.shape != values.shape or labels.shape != (len(values),):
-        raise ValueError(f"raw {values.shape}, scaled {scaled.shape} and labels {labels.shape} must have the same rows")
+    is_category = (raw.dtypes == "category").to_numpy()
+    values = np.column_stack([c.cat.codes if c.dtype == "category" else c.to_numpy(float) for _, c in raw.items()])
     if not np.isfinite(values).all():
         raise ValueError("raw must hold finite numbers only")
-
-    rng = np.random.default_rng(seed)
-    table = prepare_observations(values, rng)
-    row_groups = search_groups(table, rng, alpha, min_share)
-    boundaries = describe_boundaries(raw, scaled, labels, table, row_groups, alpha)
-    return Groups(int(row_groups.max()) + 1, row_groups, join_segments(labels, boundaries), boundaries)
+    # Sorted, so that the order of the rows is of no account.
+    order = np.lexsort(values.T)
+    one_search = partial(search, values[order].astype(float), is_category, min_share)
+    searches: list[np.ndarray] = []
+    while True:
+        searches += run_all(partial(one_search, (seed, len(searches) + n)) for n in range(SEARCHES_AT_A_TIME))
+        groups = consensus(np.array(searches), min_share)
+        if is_settled(groups) or len(searches) >= np.clip(ROW_BUDGET / len(raw), *MOST_SEARCHES):
+            return groups.take(np.argsort(order))

@@ -8,10 +8,10 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist
 
-from ml.evidence.groups.dip import find_dip
+from ml.evidence.groups.dip import find_dip, retest
 from ml.evidence.groups.merge import MIN_DEPTH
 from ml.evidence.groups.rules import best_rule, candidate_rules
-from ml.evidence.groups.scale import Observations
+from ml.evidence.groups.scale import prepare_observations
 from ml.evidence.groups.valley import fit_axis
 
 COLUMNS = {
@@ -26,35 +26,41 @@ COLUMNS = {
     "density": "object",
 }
 CURVE_POSITIONS = np.linspace(-0.5, 1.5, 41).round(2)
-# The windows that one dip test tries overlap heavily, and amount to about this many separate tries.
-WINDOWS_TRIED = 20
+MAX_P_VALUE, HALVINGS = 0.01, 9
+# Two segments lie in different groups if their shares in the groups overlap by no more than this.
+MAX_OVERLAP = 0.1
 
 Pair = tuple[int, int]
 
 
 def describe_boundaries(
-    raw: pd.DataFrame, scaled: np.ndarray, labels: np.ndarray, table: Observations, row_groups: np.ndarray, alpha: float
+    raw: pd.DataFrame, scaled: np.ndarray, labels: np.ndarray, row_groups: np.ndarray, seed: int
 ) -> pd.DataFrame:
-    """One row per pair of neighbouring segments.
+    """One row per pair of neighbouring segments. `scaled` is the space in which the segments were fitted.
 
-    A segment's main group is that of most of its rows. A valley needs different main groups, and a dip between the two.
+    A valley parts two segments that lie in different groups, or mostly do and have a dip between them.
     """
-    segments = np.unique(labels)
+    rng = np.random.default_rng(seed)
+    table = prepare_observations(raw.to_numpy(float), np.zeros(raw.shape[1], dtype=bool), rng)
+    segments, rules = np.unique(labels), candidate_rules(raw)
     members = [labels == segment for segment in segments]
     centres = np.array([scaled[rows].mean(axis=0) for rows in members])
-    main_groups = np.array([np.bincount(row_groups[rows]).argmax() for rows in members])
-    pairs = _neighbours(centres)
-    rules = candidate_rules(raw)
+    shares = pd.crosstab(labels, row_groups, normalize="index").to_numpy()
+    main_groups, pairs = shares.argmax(axis=1), _neighbours(centres)
 
     def describe(a: int, b: int) -> tuple:
-        positions = _positions(table, members[a], members[b], nearby=np.isin(row_groups, main_groups[[a, b]]))
-        dip = find_dip(positions)
-        p_value = min(1.0, dip.p_value * WINDOWS_TRIED * len(pairs))
-        is_valley = main_groups[a] != main_groups[b] and p_value <= alpha and dip.depth >= MIN_DEPTH
+        nearby = np.isin(row_groups, main_groups[[a, b]]) & ~members[a] & ~members[b]
+        sets = [table.points[np.unique(table.point_of_row[rows])] for rows in (members[a], members[b], nearby)]
+        density, p_value = _density(_positions(*sets)), _p_value(sets, rng)
+        has_dip = p_value <= MAX_P_VALUE and find_dip(_positions(*sets)).depth >= MIN_DEPTH
+        is_valley = main_groups[a] != main_groups[b] and (has_dip or shares[[a, b]].min(axis=0).sum() <= MAX_OVERLAP)
+        if is_valley and not has_dip:  # It may lie in categories or zeros, which only the model's own space has.
+            density = max(
+                density, _density(_positions(scaled[members[a]], scaled[members[b]], scaled[nearby])), key=_depth
+            )
         rule = None if is_valley else best_rule(rules, members[a], members[b])
         kind = "valley" if is_valley else "rule" if rule else "cut"
         features = _separating_features(raw.columns, centres[b] - centres[a])
-        density = _density(positions)
         curve = CURVE_POSITIONS.tolist(), density.round(4).tolist()
         return segments[a], segments[b], kind, _depth(density), p_value, rule, features, *curve
 
@@ -92,15 +98,27 @@ def _missing_links(centres: np.ndarray, main_groups: np.ndarray, joined: list[Pa
     return [pair for pair in sorted(same_group, key=lambda pair: distances[pair]) if connected.merge(*pair)]
 
 
-def _positions(table: Observations, in_a: np.ndarray, in_b: np.ndarray, nearby: np.ndarray) -> np.ndarray:
+def _p_value(sets: list[np.ndarray], rng: np.random.Generator) -> float:
+    """Half of the points choose the line and the windows, and the other half are counted in them.
+
+    Twice the median over several halvings is again a p-value (Meinshausen, Meier and Bühlmann, 2009).
+    """
+    p_values = []
+    for _ in range(HALVINGS):
+        choosing, counted = zip(*(np.array_split(rng.permutation(points), 2) for points in sets), strict=True)
+        p_values.append(retest(find_dip(_positions(*choosing)), _positions(*choosing, placed=counted)))
+    return min(1.0, 2 * float(np.median(p_values)))
+
+
+def _positions(
+    first: np.ndarray, second: np.ndarray, others: np.ndarray, *, placed: tuple[np.ndarray, ...] = ()
+) -> np.ndarray:
     """Where two segments' points lie on the way from one to the other, with the other points in the tube around it.
 
-    A third segment that reaches in between the two would leave a false dip if its points were left out.
+    A third segment that reaches in between the two would leave a false dip if its points were left out. With `placed`,
+    those three sets are placed on the line instead.
     """
-    first, second, others = (
-        table.points[np.unique(table.point_of_row[rows])] for rows in (in_a, in_b, nearby & ~in_a & ~in_b)
-    )
-    axis = fit_axis(first, second) if table.points.size else None
+    axis = fit_axis(first, second) if first.size and second.size else None
     if axis is None:
         return np.empty(0)
     start, way = first.mean(axis=0), second.mean(axis=0) - first.mean(axis=0)
@@ -109,7 +127,8 @@ def _positions(table: Observations, in_a: np.ndarray, in_b: np.ndarray, nearby: 
         return np.linalg.norm(points - start - np.outer(axis.place(points), way), axis=1)
 
     radius = np.quantile(off_line(np.concatenate([first, second])), 0.9)
-    return np.r_[axis.positions, axis.place(others[off_line(others) <= radius])]
+    own, others = (axis.place(np.concatenate(placed[:2])), placed[2]) if placed else (axis.positions, others)
+    return np.r_[own, axis.place(others[off_line(others) <= radius])]
 
 
 def _density(positions: np.ndarray) -> np.ndarray:

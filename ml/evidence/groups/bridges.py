@@ -9,7 +9,6 @@ from scipy.spatial import KDTree
 from scipy.special import digamma
 
 from ml.evidence.groups.dip import Window
-from ml.evidence.groups.projections import dependence
 from ml.evidence.groups.valley import Valley
 
 # Negentropy in nats, of a set that is plainly a cloud and of one that plainly winds. An arc has about 1.
@@ -29,7 +28,7 @@ def is_bridged(first: np.ndarray, second: np.ndarray, valley: Valley) -> bool:
     trough = _within(positions, dip.trough)
     # The trough's outer half holds the sparse fringes of both sets. If it is empty, which on a curve can be chance,
     # the nearest points still show whether the curve goes on as dense as ever.
-    probes = np.argsort(np.abs(positions - np.mean(dip.trough)))[: max(MIN_PROBES, len(trough) // 2)]
+    probes = _nearest_the_trough(valley, len(trough) // 2)
     for plane in _planes(first, second, valley):
         negentropy = max(_negentropy(plane[: len(first)]), _negentropy(plane[len(first) :]))
         if negentropy >= WINDING and dip.p_value > MAX_P_IF_WINDING:
@@ -46,7 +45,8 @@ def is_bridged(first: np.ndarray, second: np.ndarray, valley: Valley) -> bool:
 def _planes(first: np.ndarray, second: np.ndarray, valley: Valley) -> list[np.ndarray]:
     """The points along the axis and along each direction across it in which a bend may lie.
 
-    Those are the two widest, and, since noise can be as wide, the column that changes most along the axis.
+    Those are the two widest. Since noise can be as wide, they are also the one in which the points near the trough lie,
+    and the column nearest to that.
     """
     points = np.concatenate([first, second])
     way = second.mean(axis=0) - first.mean(axis=0)
@@ -55,10 +55,14 @@ def _planes(first: np.ndarray, second: np.ndarray, valley: Valley) -> list[np.nd
     variances, directions = np.linalg.eigh(across.T @ across / len(across))
     directions = directions[:, variances > 1e-9 * points.var(axis=0).sum()]
     if directions.shape[1] > 1:
-        changes = dependence(valley.axis.positions[:, None], across)[0] * across.var(axis=0)
-        directions = np.c_[directions[:, -2:], np.eye(len(changes))[changes.argmax()]]
+        bend = across[_nearest_the_trough(valley, len(points) // 10)].mean(axis=0)
+        directions = np.c_[directions[:, -2:], bend / np.linalg.norm(bend), np.eye(len(bend))[np.abs(bend).argmax()]]
     along = valley.axis.positions / np.linalg.norm(valley.axis.gradient)
     return [np.c_[along, across @ direction] for direction in directions.T]
+
+
+def _nearest_the_trough(valley: Valley, count: int) -> np.ndarray:
+    return np.argsort(np.abs(valley.axis.positions - np.mean(valley.dip.trough)))[: max(MIN_PROBES, count)]
 
 
 def _local_density(tree: KDTree, points: np.ndarray) -> float:

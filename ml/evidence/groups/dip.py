@@ -60,6 +60,16 @@ def find_dip(positions: np.ndarray) -> Dip:
     )
 
 
+def retest(dip: Dip, positions: np.ndarray) -> float:
+    """The p-value of a dip on positions that had no part in finding it. It needs no allowance for the search."""
+    (in_trough, trough), *peaks = (
+        (np.sum((positions >= start) & (positions < stop)), stop - start) for start, stop in (dip.trough, *dip.peaks)
+    )
+    return (
+        float(max(bdtr(in_trough, in_trough + n, trough / (trough + width)) for n, width in peaks)) if trough else 1.0
+    )
+
+
 def _contrast(peak: np.ndarray, peak_width: np.ndarray, trough: np.ndarray, trough_width: np.ndarray) -> np.ndarray:
     """How much denser one window is than another, as the signed root of the Poisson likelihood ratio."""
     total, high, low = peak + trough, peak / peak_width, trough / trough_width

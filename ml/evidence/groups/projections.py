@@ -16,7 +16,7 @@ def informative_columns(points: np.ndarray) -> np.ndarray:
     """Which columns may carry groups. One that has a single peak and is independent of the others cannot."""
     statistics = dependence(points, points)
     np.fill_diagonal(statistics, 0)
-    informative = statistics.max(axis=1) > chdtri((BINS - 1) ** 2, 0.02 / points.shape[1])
+    informative = statistics.max(axis=1) > chdtri((BINS - 1) ** 2, 0.2 / points.shape[1])
     informative[~informative] = [_dip_along(column)[1].score >= PROMISING_SCORE for column in points.T[~informative]]
     return informative
 

@@ -1,10 +1,11 @@
 """A scale on which a valley belongs to the data, and not to copies, spikes, steps or a saturating transform."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import rankdata
 
+from ml.evidence.groups.patterns import Patterns
 from ml.evidence.groups.spikes import FEW_LEVELS, fill_spikes, spike_values
 
 # With more of its rows on spikes, a column has too few values left to stand in for them.
@@ -18,23 +19,32 @@ CURED_SKEW = 0.7
 
 @dataclass(frozen=True)
 class Observations:
-    """The independent observations of a table, standardised, without the columns that can only make rules."""
+    """The independent observations of a table, standardised, with categories, flags and zeros apart."""
 
     points: np.ndarray
     """With long tails shortened: the scale on which valleys are looked for."""
     confirming: np.ndarray
     """The same points in their original units, unless a tail is extreme: the scale on which valleys are confirmed."""
+    patterns: Patterns
     point_of_row: np.ndarray
 
+    def take(self, rows: np.ndarray) -> "Observations":
+        return replace(
+            self, points=self.points[rows], confirming=self.confirming[rows], patterns=self.patterns.take(rows)
+        )
 
-def prepare_observations(values: np.ndarray, rng: np.random.Generator) -> Observations:
+
+def prepare_observations(values: np.ndarray, is_category: np.ndarray, rng: np.random.Generator) -> Observations:
     """Put the rows on the scale on which valleys are tested."""
     values, point_of_row = _observations(values)
+    patterns = Patterns.of(values, is_category)
     on_spike = np.column_stack([np.isin(column, spike_values(column)) for column in values.T])
-    usable = [j for j, spiked in enumerate(on_spike.T) if _usable(values[~spiked, j], len(values))]
+    usable = [
+        j for j, spiked in enumerate(on_spike.T) if not is_category[j] and _usable(values[~spiked, j], len(values))
+    ]
     values, on_spike = values[:, usable], on_spike[:, usable]
     if not usable:
-        return Observations(values, values, point_of_row)
+        return Observations(values, values, patterns, point_of_row)
 
     offsets = _offsets(values, rng)
     points, confirming = np.full((2, *values.shape), np.nan)
@@ -50,7 +60,7 @@ def prepare_observations(values: np.ndarray, rng: np.random.Generator) -> Observ
     filled = fill_spikes(points, rng)
     for j, spiked in enumerate(on_spike.T):
         confirming[spiked, j] = _convert(filled[spiked, j], points[~spiked, j], confirming[~spiked, j])
-    return Observations(filled, confirming, point_of_row)
+    return Observations(filled, confirming, patterns, point_of_row)
 
 
 def _convert(values: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -1,58 +1,73 @@
-"""The search for separated groups: split the table where it has a valley, then look again inside each part."""
+"""One search for groups: split resampled rows where they have a valley, then look again inside each part."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+from sklearn.metrics import pairwise_distances_argmin
 
-from ml.evidence.groups.gaps import split_at_gap
+from ml.evidence.groups.gaps import split_at_gaps
 from ml.evidence.groups.merge import Thresholds, split_at_valleys
+from ml.evidence.groups.patterns import split_by_patterns
 from ml.evidence.groups.projections import cut_along_best_line, informative_columns
-from ml.evidence.groups.scale import Observations, standardise
-from ml.evidence.groups.subclusters import kmeans_subclusters, mixture_subclusters
+from ml.evidence.groups.scale import Observations, prepare_observations, standardise
+from ml.evidence.groups.subclusters import kmeans_subclusters
+from ml.evidence.groups.valley import FEW_COLUMNS
 
-# The search tries many partitions, directions and windows, so one test must pass at alpha divided by this. The number
-# is empirical: tests/benchmarks/verdicts.py measures the share of false discoveries that it leaves.
-SEARCH_ALLOWANCE = 1000
+RESAMPLED_SHARE, MOST_POINTS = 0.9, 2500
 MIN_GROUP = 10
-MANY_SUBCLUSTERS, FEW_SUBCLUSTERS = 20, 8
+MANY_SUBCLUSTERS, FEW_SUBCLUSTERS = 70, 8
+# The more points, the more borders and windows a search can try. So a flat valley must pass at this number divided by
+# the square of theirs. It is empirical: tests/benchmarks/verdicts.py measures the false discoveries that it leaves.
+ALLOWANCE = 10
 
 
-def search_groups(table: Observations, rng: np.random.Generator, alpha: float, min_share: float) -> np.ndarray:
-    """Each row's group, numbered from the largest."""
-    count = len(table.points)
-    min_size = max(MIN_GROUP, int(np.ceil(min_share * count)))
-    groups, waiting = [], [np.arange(count)]
+def smallest_group(rows: int, min_share: float) -> int:
+    return max(MIN_GROUP, int(np.ceil(min_share * rows)))
+
+
+def search(values: np.ndarray, is_category: np.ndarray, min_share: float, seed: tuple[int, int]) -> np.ndarray:
+    """Each row's group. A row that was not drawn gets that of the nearest one that was."""
+    rng = np.random.default_rng(seed)
+    table = prepare_observations(values, is_category, rng)
+    drawn = rng.permutation(len(table.points))[: min(MOST_POINTS, round(RESAMPLED_SHARE * len(table.points)))]
+    labels, waiting = np.full(len(table.points), -1), [drawn]
     while waiting:
         rows = waiting.pop()
         # Parts share the tolerated error by size, or it would add up over a table with many groups.
-        thresholds = Thresholds(alpha / SEARCH_ALLOWANCE * len(rows) / count, min_size)
-        attempts = _attempts(table.points[rows], table.confirming[rows], thresholds, rng)
+        share, least = len(rows) / len(drawn), smallest_group(len(drawn), min_share)
+        attempts = _attempts(table.take(rows), Thresholds(ALLOWANCE / max(len(drawn), 100) ** 2 * share, least), rng)
         parts = next((parts for parts in attempts if parts.any()), None)
         if parts is None:
-            groups.append(rows)
+            labels[rows] = labels.max() + 1
         else:
-            waiting += [rows[parts == part] for part in range(parts.max() + 1)]
+            waiting += [rows[parts == part] for part in np.unique(parts)]
+    if labels.max() == 0:
+        return np.zeros(len(values), dtype=int)
+    places = np.c_[table.points, table.patterns.indicators * 2]
+    labels[labels < 0] = labels[drawn][pairwise_distances_argmin(places[labels < 0], places[drawn])]
+    return labels[table.point_of_row]
 
-    point_groups = np.empty(count, dtype=int)
-    for group, rows in enumerate(sorted(groups, key=len, reverse=True)):
-        point_groups[rows] = group
-    return point_groups[table.point_of_row]
 
-
-def _attempts(
-    points: np.ndarray, confirming: np.ndarray, thresholds: Thresholds, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
+def _attempts(table: Observations, thresholds: Thresholds, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Each way of splitting the points in turn, as a part per point; all 0 where it finds no valley."""
-    if len(points) < 2 * thresholds.min_size or points.shape[1] == 0:
+    if len(table.points) < 2 * thresholds.min_size:
         return
-    points, confirming = standardise(points), standardise(confirming)
-    informative = informative_columns(points)
-    if informative.any():
-        few, few_confirming = points[:, informative], confirming[:, informative]
-        yield split_at_valleys(few, few_confirming, kmeans_subclusters(few, MANY_SUBCLUSTERS, rng), thresholds)
-        yield split_at_valleys(few, few_confirming, mixture_subclusters(few, FEW_SUBCLUSTERS, rng), thresholds)
-        yield split_at_gap(few_confirming, thresholds, rng)
-    yield split_at_valleys(points, confirming, cut_along_best_line(points, rng), thresholds)
-    # A small group can leave too faint a trace on its columns for them to count as informative.
-    if not informative.all():
-        yield split_at_valleys(points, confirming, kmeans_subclusters(points, FEW_SUBCLUSTERS, rng), thresholds)
+    yield split_by_patterns(table.patterns, thresholds.min_size, rng)
+    if not table.points.shape[1]:
+        return
+    every = standardise(table.points), standardise(table.confirming)
+    informative = informative_columns(every[0])
+    # One column alone would hide the bend of a U, which the others show.
+    few = (every[0][:, informative], every[1][:, informative]) if informative.sum() > 1 else every
+    gaps, is_narrow = partial(split_at_gaps, *few, thresholds.min_size), few[0].shape[1] <= FEW_COLUMNS
+    if is_narrow:
+        yield gaps()
+    line, subclusters = cut_along_best_line(every[0], rng), kmeans_subclusters(few[0], rng, MANY_SUBCLUSTERS)
+    # In many columns K-means' borders are rough, so the dips of the best line cut its subclusters further.
+    yield split_at_valleys(*few, subclusters if is_narrow else subclusters * (line.max() + 1) + line, thresholds)
+    yield split_at_valleys(*every, line, thresholds)
+    if few[0].shape[1] < every[0].shape[1]:  # A small group may leave too faint a trace to make a column informative.
+        yield split_at_valleys(*every, kmeans_subclusters(every[0], rng, FEW_SUBCLUSTERS), thresholds)
+    if not is_narrow:
+        yield gaps()

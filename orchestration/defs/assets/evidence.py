@@ -36,8 +36,9 @@ def gather_the_evidence(
     if model_id != candidate_model.model_id:  # The candidate's inertias are on its own scale.
         inertias = frozen_inertias(sample.scaled, sample.labels, list(inertias), settings.evidence, settings.model.seed)
     with build.workers(settings.resources):
-        found = gather(sample, inertias, settings.model, settings.evidence)
-    verdict = verdict_table(found, named.names, named.choice, named.definition["transform"])
-    tables = dict(zip(TABLES, (found.nulls, found.stability, found.groups.boundaries, verdict), strict=True))
+        found = gather(sample, candidate_model.groups, inertias, settings.model, settings.evidence)
+    remedy = 'method = "groups" under [model] and a promotion make them the segments'
+    verdict = verdict_table(found, named.names, named.choice, named.definition["transform"], remedy)
+    tables = dict(zip(TABLES, (found.nulls, found.stability, found.boundaries, verdict), strict=True))
     yield dg.Output(found, "evidence", metadata={"sample_size": len(sample.raw), **found.gradient._asdict()})
     yield from gold_outputs(context, **{name: table.assign(model_id=model_id) for name, table in tables.items()})

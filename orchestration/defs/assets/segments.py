@@ -9,9 +9,10 @@ from orchestration.home.releases.models import NamedModel
 from orchestration.home.releases.segment_history import segments_on
 from orchestration.segments import changes, tables
 from orchestration.segments.accounts import Accounts
+from orchestration.segments.groups import natural_groups
 from orchestration.segments.inputs import Baseline
 
-TODAY = ("customer_segments", "behavioral_outliers", "segment_profiles")
+TODAY = ("customer_segments", "behavioral_outliers", "segment_profiles", "natural_groups")
 OVER_TIME = ("segment_history", "segment_migration")
 
 
@@ -27,6 +28,9 @@ def assign_the_accounts(
     assigned = tables.assignments(segmentation_model, accounts.features, accounts.unsegmented_reasons)
     assigned.insert(len(assigned.columns) - 1, "is_dormant", accounts.context.set_index("account_id").is_dormant)
     assigned["account_status"] = accounts.status
+    assigned["natural_group_id"], groups = natural_groups(
+        evidence.groups, accounts, baseline, segmentation_model, assigned.segment_name
+    )
     outliers = model.score_outliers(accounts.usable, settings.outliers.min_signals)
     segments = assigned.segment_id.dropna().astype(int)
     profiles = tables.profile_table(segmentation_model, accounts.usable, segments, evidence.standing(), settings)
@@ -35,6 +39,7 @@ def assign_the_accounts(
         customer_segments=assigned.reset_index(),
         behavioral_outliers=outliers.assign(model_id=model.model_id).reset_index(),
         segment_profiles=profiles.assign(model_id=model.model_id),
+        natural_groups=groups,
     )
 
 

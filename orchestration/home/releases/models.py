@@ -68,7 +68,7 @@ def load_model(release: Release) -> NamedModel:
         model=from_parameters(
             saved["parameters"], training, read_parquet(release.file("models/training_scores.parquet"))
         ),
-        definition=saved["definition"],
+        definition={"method": "kmeans"} | saved["definition"],  # Format 1 knew no other.
         training_digest=saved["fingerprint"],
         choice=Choice(**saved["choice"]),
         trained_as_of=saved["trained_as_of"],
@@ -77,16 +77,16 @@ def load_model(release: Release) -> NamedModel:
     )
 
 
-def first_unused_id(home: Home) -> int:
-    """Rolled-back releases count too, damaged or not: analysts may have seen their ids."""
+def first_unused_id(home: Home, kind: str = "segment") -> int:
+    """Of a `segment` or `natural_group`. Rolled-back releases count too: analysts may have seen their ids."""
     used = [-1]
     for release in all_releases(home):
         if release.has_manifest:
-            used += release.manifest["segment_ids"]
+            used += release.manifest.get(f"{kind}_ids", [])
         else:
-            with suppress(OSError, ValueError):
-                used += read_parquet(release.path / "segment_profiles.parquet").segment_id.tolist()
-    return 1 + max(used)
+            with suppress(OSError, ValueError, KeyError):
+                used += read_parquet(release.path / "customer_segments.parquet")[f"{kind}_id"].dropna().tolist()
+    return 1 + int(max(used))
 
 
 def _pickled(estimator: object) -> bytes:

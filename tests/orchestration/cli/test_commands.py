@@ -120,7 +120,7 @@ def test_score_gives_the_published_segments_and_flags(twice_published, tmp_path)
     assert scored.account_id.tolist() == features.account_id.tolist()
     for name in ("customer_segments", "behavioral_outliers"):
         expected = pd.read_parquet(twice_published / f"current/{name}.parquet").drop(
-            columns=["is_dormant", "account_status"], errors="ignore"
+            columns=["is_dormant", "account_status", "natural_group_id"], errors="ignore"
         )
         actual = scored.set_index("account_id").loc[expected.account_id].reset_index()[expected.columns]
         pd.testing.assert_frame_equal(actual.astype(expected.dtypes), expected)

@@ -1,7 +1,6 @@
 """Homes that earlier versions wrote must open whole in this one.
 
-release-format-1 has two releases of a generated bank. It was made under scikit-learn 1.7.2, and its reports lack the
-Plotly library.
+Each has two releases of a generated bank. It was made under scikit-learn 1.7.2, and its reports lack Plotly.
 """
 
 import json

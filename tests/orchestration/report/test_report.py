@@ -64,7 +64,16 @@ def test_a_releases_report_reads_from_the_verdict_down_and_keeps_each_segments_c
     for report in sorted(twice_published.glob("releases/*/report.html")):
         page = read(report)
         sections = page.eval_on_selector_all("section", "all => all.map(section => section.id)")
-        assert sections == ["verdict", "behavior", "segments", "evidence", "choice", "features", "outliers", "changes"]
+        assert [name for name in sections if name != "groups"] == [
+            "verdict",
+            "behavior",
+            "segments",
+            "evidence",
+            "choice",
+            "features",
+            "outliers",
+            "changes",
+        ]
         assert "Synthetic data" in page.inner_text("header")
         colours.append(
             page.eval_on_selector_all(

@@ -1,0 +1,34 @@
+"""The natural groups of a release. Every run finds them afresh, and they inherit the ids of those that they match."""
+
+import pandas as pd
+
+from ml.evidence.gather import Sample
+from ml.evidence.groups import Groups
+from ml.evidence.natural import describe_groups, group_labels
+from ml.monitoring.identity import inherit_ids
+from orchestration.config import features
+from orchestration.home.releases.models import NamedModel
+from orchestration.segments.accounts import Accounts
+from orchestration.segments.inputs import Baseline
+from orchestration.segments.tables import profiled_features
+
+
+def natural_groups(
+    groups: Groups, accounts: Accounts, baseline: Baseline, named: NamedModel, segment_names: pd.Series
+) -> tuple[pd.Series, pd.DataFrame]:
+    """Each usable account's group, and the table of the groups."""
+    settings, usable, sample = accounts.settings, accounts.usable, Sample.of(named.model, accounts.sample)
+    labels = group_labels(groups, sample, named.model.preprocessing, usable, settings.seed)
+    ids = inherit_ids(
+        labels, groups.count, _published(baseline), baseline.first_unused_group_id, settings.match_jaccard
+    )
+    assigned = pd.DataFrame({"natural_group_id": ids[labels], "segment_name": segment_names[usable.index]})
+    medians = profiled_features(named)
+    table = describe_groups(groups, sample, ids, usable, assigned, medians, features.flags(), features.labels())
+    return assigned.natural_group_id.astype("Int64"), table
+
+
+def _published(baseline: Baseline) -> pd.Series:
+    if not (baseline.release and "natural_groups" in baseline.release.table_names):
+        return pd.Series(dtype="Int64")
+    return baseline.release.table("customer_segments").set_index("account_id").natural_group_id
