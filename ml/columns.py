@@ -47,7 +47,9 @@ class Selection:
     @cached_property
     def values(self) -> pd.DataFrame:
         """With an indicator such as `plan=basic` for each value of a category."""
-        return pd.get_dummies(self.mixed, prefix_sep="=", dtype=float)
+        values = pd.get_dummies(self.mixed, prefix_sep="=", dtype=float)
+        _check_names(values, [])
+        return values
 
     @property
     def indicators(self) -> list[str]:
@@ -62,9 +64,12 @@ def select(frame: pd.DataFrame, columns: Sequence[str] | None, id_column: str | 
     left_out = {name: reason for name, reason in reasons.items() if reason and name not in categories}
     used = [name for name in dict.fromkeys(columns or frame.columns) if name not in left_out]
     _check_count(used, left_out)
-    values = frame[used].assign(**{name: c.cat.codes.where(c.notna()) for name, c in categories.items()}).astype(float)
+    values = frame[used]
+    for name, column in categories.items():
+        values[name] = column.cat.codes.where(column.notna())
+    values = values.astype(float)
     check_finite(values)
-    values = values[rows_to_keep(values).to_numpy()].set_axis(np.flatnonzero(rows_to_keep(values)))
+    values = values.reset_index(drop=True).loc[rows_to_keep]
     if len(values) < min_rows:
         raise DataError(
             f"Only {len(values)} of {len(frame)} rows have a number in enough columns; {min_rows} are needed."
@@ -89,7 +94,7 @@ def _check_count(used: list[str], left_out: dict[str, str]) -> None:
 
 def _categories(texts: pd.DataFrame, is_asked: bool) -> dict[str, pd.Series]:
     """Those that take part. A lone one would only cut the segments along its values."""
-    few = {name: c.astype("str").astype("category") for name, c in texts.items() if c.nunique() <= MAX_CATEGORIES}
+    few = {name: c.astype("category") for name, c in texts.astype("str").items() if c.nunique() <= MAX_CATEGORIES}
     if is_asked:
         for name in texts.columns.difference(list(few)):
             raise DataError(f"Column {name!r} does not hold numbers, and has over {MAX_CATEGORIES} different values.")

@@ -17,7 +17,7 @@ def rows_to_keep(values: pd.DataFrame) -> pd.Series:
 
 
 def fill_from_neighbours(values: pd.DataFrame) -> pd.DataFrame:
-    """Each missing value becomes that of the most similar of the first rows: hot-deck imputation.
+    """Each missing value becomes that of the most similar of some rows: hot-deck imputation.
 
     A mean would put such rows between two groups, where they would look like a third.
     """
@@ -25,9 +25,13 @@ def fill_from_neighbours(values: pd.DataFrame) -> pd.DataFrame:
     if not is_incomplete.any():
         return values
     ranks = values.rank(method="dense") - 1
-    spreads = ranks.std().clip(lower=1e-9)
-    imputer = KNNImputer(n_neighbors=1, keep_empty_features=True).fit(ranks[:DONORS] / spreads)
-    taken = (imputer.transform(ranks[is_incomplete] / spreads) * spreads.to_numpy()).round().astype(int)
+    spreads, rng = ranks.std().clip(lower=1).to_numpy(), np.random.default_rng(0)
+    # Without noise to break ties, all the rows that are alike would get the same donor.
+    places = (ranks + rng.uniform(-0.1, 0.1, ranks.shape)) / spreads
+    imputer = KNNImputer(n_neighbors=1, keep_empty_features=True).fit(
+        places.iloc[rng.permutation(len(places))[:DONORS]]
+    )
+    taken = (imputer.transform(places[is_incomplete]) * spreads).round().astype(int)
     filled = values.copy()
     for position, name in enumerate(values):
         filled.loc[is_incomplete, name] = np.unique(values[name].dropna())[taken[:, position]]

@@ -44,8 +44,7 @@ def assess_file(request: Request, as_json: bool, report: Path | None, output: Pa
     else:
         _print(result)
     if output:
-        labels = {labels.name: labels for labels in (result.labels, result.group_labels)}
-        write_table(frame.convert_dtypes(convert_string=False).assign(**labels), output)
+        _write_labelled(request, frame, result, output)
         note(f"Wrote {output}.")
     if report:
         from orchestration.report import render
@@ -78,6 +77,23 @@ def _assess(request: Request) -> "tuple[pd.DataFrame, Assessment]":
     with workers(resources):
         choices = {name: getattr(request, name) for name in ("id_column", "k", "method", "seed")}
         return frame, assess(frame, columns=columns or None, **choices)
+
+
+def _write_labelled(request: Request, frame: "pd.DataFrame", result: "Assessment", output: Path) -> None:
+    """The cells stay as they were. Only Parquet, which has types, gets the numbers that were read from text."""
+    import pyarrow as pa
+
+    from orchestration.readers.numbers import read_cells
+
+    table = read_cells(request.path, request.encoding)
+    if output.suffix.lower() == ".parquet" != request.path.suffix.lower():
+        for name in result.columns:
+            table = table.set_column(table.column_names.index(name), name, pa.array(frame[name]))
+    for labels in (result.labels, result.group_labels):
+        if earlier := [name for name in table.column_names if name.lower() == labels.name]:
+            note(f"The column {earlier[0]} is replaced in the output.")
+        table = table.drop_columns(earlier).append_column(labels.name, pa.array(labels))
+    write_table(table, output)
 
 
 def _print(result: "Assessment") -> None:

@@ -16,6 +16,7 @@ from orchestration.home.record import Record
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 FORMULA, _QUOTED = r"^([=+\-@\t\r])", r"'\1"
 
@@ -69,11 +70,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
-def write_table(frame: "pd.DataFrame", path: Path) -> None:
+def write_table(frame: "pd.DataFrame | pa.Table", path: Path) -> None:
+    import pyarrow as pa
+
     from orchestration.home.releases.frames import to_arrow
 
     with sql.connect() as db, replacing(path) as draft:
-        table = db.from_arrow(to_arrow(frame))
+        table = db.from_arrow(frame if isinstance(frame, pa.Table) else to_arrow(frame))
         if path.suffix.lower() == ".parquet":
             table.write_parquet(str(draft))
         else:
@@ -91,5 +94,6 @@ def without_formulas(table: DuckDBPyRelation) -> DuckDBPyRelation:
 
 
 def _as_text(value: str) -> str:
-    """A negative number is no formula, and stays as it is."""
-    return rf"if(regexp_full_match({value}, '-[\d.,]+'), {value}, regexp_replace({value}, '{FORMULA}', '''\1'))"
+    """A number with a sign is no formula, and stays as it is."""
+    is_number = rf"regexp_full_match({value}, '[+-][\d., ]+([eE][+-]?\d+|%)?')"
+    return rf"if({is_number}, {value}, regexp_replace({value}, '{FORMULA}', '''\1'))"

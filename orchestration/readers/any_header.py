@@ -19,9 +19,10 @@ def find_any_header(file: str, heads: list[Head]) -> Header:
     head, header = max(options, key=lambda option: _evenness(option[0]))
     if len(header.names) > MAX_COLUMNS:
         raise DataError(f"{file} has {len(header.names):,} columns; the limit is {MAX_COLUMNS}.")
-    # This is what tells a workbook's table from its sheet of notes.
+    # Numbers, or the few words of categories, are what tells a workbook's table from its sheet of notes.
     below = [row.names for row in head.rows if row.lines > header.lines]
-    if head.delimiter and 2 * sum(not numbers.isdisjoint(row) for row in below) <= len(below):
+    has_few_words = 2 * len({cell for row in below for cell in row}) < len(below)
+    if head.delimiter and not has_few_words and 2 * sum(not numbers.isdisjoint(row) for row in below) <= len(below):
         raise DataError(f"{file} has no rows {'of numbers ' if below else ''}below its header.")
     return header
 

@@ -8,12 +8,13 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from orchestration import sql
 from orchestration.errors import DataError, UsageError
 from orchestration.readers.any_header import find_any_header
-from orchestration.readers.rows import is_typed, open_rows
+from orchestration.readers.rows import Rows, is_typed, open_rows
 
 # A column in which this many of the values are numbers is a column of numbers with mistakes, and not one of text.
 MOSTLY = 0.9
@@ -27,6 +28,30 @@ def read_numbers(
     path: Path, is_wanted: IsWanted, encoding: str, decimal_mark: str | None, mostly: float = MOSTLY
 ) -> pd.DataFrame:
     """Indexed by row in the file. With `mostly` at 0, any word in a wanted column is an error."""
+    rows, texts, names = _read_texts(path, encoding)
+    wanted = [key for key, name in names.items() if is_wanted(name, name in rows.index)]
+    usual_mark = "." if is_typed(path) or rows.header.delimiter == "," else None
+    with sql.connect() as db:
+        converter = _Converter(db.register("texts", texts), path.name, mostly)
+        marks = converter.decimal_marks(wanted, decimal_mark or usual_mark)
+        columns = [
+            converter.numbers(key, names[key], marks[key]) if key in marks else converter.text(key) for key in names
+        ]
+    frame = pa.table(columns, names=list(names.values())).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+    return frame.set_axis(texts["source_row"].to_numpy())
+
+
+def read_cells(path: Path, encoding: str) -> pa.Table:
+    """The rows that `read_numbers` gives, as they are in the file: Parquet with its types, and all else as text."""
+    _, texts, names = _read_texts(path, encoding)
+    if path.suffix.lower() == ".parquet":
+        with path.open("rb") as file:
+            return pq.read_table(file).take(pc.subtract(texts["source_row"], 1))
+    return pa.table([pc.if_else(pc.equal(texts[key], ""), None, texts[key]) for key in names], list(names.values()))
+
+
+def _read_texts(path: Path, encoding: str) -> tuple[Rows, pa.Table, dict[str, str]]:
+    """The cells, whose columns are named by position, and the names of those that are not empty."""
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
     advice = "Save it as UTF-8, or give --encoding."
@@ -42,16 +67,7 @@ def read_numbers(
         for position, name in enumerate(rows.header.names)
         if name or pc.any(pc.not_equal(texts[position], "")).as_py()
     }
-    wanted = [key for key, name in names.items() if is_wanted(name, name in rows.index)]
-    usual_mark = "." if is_typed(path) or rows.header.delimiter == "," else None
-    with sql.connect() as db:
-        converter = _Converter(db.register("texts", texts), path.name, mostly)
-        marks = converter.decimal_marks(wanted, decimal_mark or usual_mark)
-        columns = [
-            converter.numbers(key, names[key], marks[key]) if key in marks else converter.text(key) for key in names
-        ]
-    frame = pa.table(columns, names=list(names.values())).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
-    return frame.set_axis(texts["source_row"].to_numpy())
+    return rows, texts, names
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from ml.assess import assess
 from ml.errors import DataError
 from ml.evidence.nulls import null_comparison
 from ml.evidence.stability import segment_stability
+from ml.missing import fill_from_neighbours
 from ml.parallel import run_jobs
 from ml.segmentation.sweep import fit_kmeans
 from ml.settings import EvidenceSettings, FitSettings
@@ -165,3 +166,18 @@ def test_stability_is_perfect_for_islands_and_at_chance_for_random_labels():
     assert (true[["coassignment", "jaccard"]] == 1).all(axis=None)
     assert arbitrary.coassignment.tolist() == pytest.approx(arbitrary.coassignment_chance.tolist(), abs=0.02)
     assert (arbitrary.stability == "unstable").all()
+
+
+def test_a_constant_or_restated_category_and_a_column_of_lists_change_no_group():
+    frame = cases.categories_that_agree(np.random.default_rng(0), 1800).rename(columns={"c0": "self"})
+    frame = frame.drop(columns="c3")
+    padded = frame.assign(is_first=frame.c1 == 0, tags=[[1]] * 1800, country="CZ")
+    columns = [*frame, "is_first", "country"]
+    assert {assess(padded, columns=chosen, **QUICK).distinct_groups for chosen in (None, columns)} == {3}
+
+
+def test_rows_that_are_alike_do_not_all_get_their_missing_value_from_one_donor():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.integers(2, size=2000), "b": rng.integers(2, size=2000)}, dtype=float)
+    filled = fill_from_neighbours(frame.assign(b=frame.b.mask(frame.index % 2 == 0)))[::2]
+    assert filled.groupby("a").b.mean().between(0.3, 0.7).all()

@@ -82,7 +82,7 @@ def _are_parted(first: np.ndarray, second: np.ndarray, is_quantity: np.ndarray) 
 def _without_restatements(columns: list[np.ndarray]) -> list[np.ndarray]:
     """A town's region follows from the town, and is no second witness."""
     kept: list[np.ndarray] = []
-    for column in sorted(columns, key=lambda column: column.max()):
-        if all(len(np.unique(column * (other.max() + 1) + other)) > column.max() + 1 for other in kept):
+    for column in sorted(columns, key=lambda column: -column.max()):
+        if all(len(np.unique(finer * (column.max() + 1) + column)) > finer.max() + 1 for finer in kept):
             kept.append(column)
     return kept

@@ -45,7 +45,7 @@ def test_groups_become_segments_that_are_frozen_scored_and_keep_their_ids(empty_
 
 
 def test_a_report_shows_the_shares_of_categories(tmp_path):
-    cases.categories_that_agree(np.random.default_rng(0), 300).astype(str).replace(
+    cases.categories_that_agree(np.random.default_rng(0), 300).filter(like="c").astype(str).replace(
         r"^(\d)$", r"kind \1", regex=True
     ).to_csv(tmp_path / "in.csv", index=False)
     berka("assess", tmp_path / "in.csv", "--report", tmp_path / "report.html").ok()
@@ -53,12 +53,21 @@ def test_a_report_shows_the_shares_of_categories(tmp_path):
 
 
 def test_assess_writes_the_table_back_with_its_codes_as_they_were(tmp_path):
-    rows = [f"{n},0{1000 + n},{-5 + 20 * (n % 2) + n * 37 % 100 / 50},{n * 61 % 97}" for n in range(200)]
-    (tmp_path / "in.csv").write_text("\n".join(["id,zip,spend,visits", *rows]))
+    rows = [f"{n:05},0{1000 + n},+420{n},{-5 + 20 * (n % 2) + n * 37 % 100 / 50},{n * 61 % 97}" for n in range(200)]
+    (tmp_path / "in.csv").write_text("\n".join(["id,zip,phone_no,spend,visits", *rows]))
     said = berka("assess", tmp_path / "in.csv", "-o", tmp_path / "out.csv", "--method", "groups", "--seed", 1).ok()
     assert "zip (a code)" in said
-    written, given = (pd.read_csv(tmp_path / name, dtype={"zip": str}) for name in ("out.csv", "in.csv"))
+    written, given = (pd.read_csv(tmp_path / name, dtype=str) for name in ("out.csv", "in.csv"))
     pd.testing.assert_frame_equal(written[given.columns], given)
     assert written.natural_group_id.equals(written.segment_id)
-    assert written.groupby(written.id % 2).segment_id.unique().map(tuple).sort_values().tolist() == [(0,), (1,)]
+    assert written.groupby(written.index % 2).segment_id.unique().map(tuple).sort_values().tolist() == [("0",), ("1",)]
     assert "is the input" in berka("assess", tmp_path / "in.csv", "-o", tmp_path / "in.csv").failed(2)
+
+
+def test_assess_keeps_the_types_of_a_parquet_file_and_replaces_earlier_labels(tmp_path):
+    given = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)), columns=["a", "b"])
+    given = given.assign(customer_id=10**17 + given.index, since=pd.Timestamp("2020-01-01 12:00").as_unit("us"))
+    given.assign(Segment_ID=9).to_parquet(tmp_path / "in.parquet")
+    assert "Segment_ID is replaced" in berka("assess", tmp_path / "in.parquet", "-o", tmp_path / "out.parquet").err
+    written = pd.read_parquet(tmp_path / "out.parquet")
+    pd.testing.assert_frame_equal(written.drop(columns=["segment_id", "natural_group_id"]), given)
