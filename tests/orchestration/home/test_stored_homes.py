@@ -12,7 +12,7 @@ import sklearn
 
 from tests.feeds import land, period
 from tests.kills import assert_whole
-from tests.support import CHECKOUT, berka, current, query, read_extract, releases
+from tests.support import CHECKOUT, SCORABLE, berka, current, query, read_extract, releases
 
 
 @pytest.fixture(params=sorted((CHECKOUT / "tests/fixtures").glob("*.tar.xz")), ids=lambda path: path.name)
@@ -25,9 +25,11 @@ def test_a_model_from_another_scikit_learn_gives_the_same_segments(stored, tmp_p
     assert (
         json.loads((stored / "current/manifest.json").read_text())["libraries"]["scikit-learn"] != sklearn.__version__
     )
-    berka(
-        "score", stored / "current/customer_behavior_features.parquet", "-o", tmp_path / "now.parquet", home=stored
-    ).ok()
+    # The status is new in format 2. With it, `score` leaves out the same accounts as a run.
+    query(stored, SCORABLE.replace("account_status", "columns('account_status|is_dormant')")).to_parquet(
+        tmp_path / "in.parquet"
+    )
+    berka("score", tmp_path / "in.parquet", "-o", tmp_path / "now.parquet", home=stored).ok()
     now = pd.read_parquet(tmp_path / "now.parquet")
     then = query(stored, "from customer_segments left join behavioral_outliers using (account_id) order by account_id")
     for column in ("segment_id", "pca_component_1", "centroid_distance", "gmm_max_membership_probability"):
