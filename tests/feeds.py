@@ -91,4 +91,7 @@ def features_of(home, tables, *options):
 
 def assert_same_results(home, other):
     for table in COMPARED:
-        pd.testing.assert_frame_equal(query(home, f"from {table}"), query(other, f"from {table}"), check_exact=True)
+        frames = [query(each, f"from {table}") for each in (home, other)]
+        if table == "customer_segments":  # The groups must be the same. Their ids depend on the releases in between.
+            frames = [frame.assign(natural_group_id=pd.factorize(frame.natural_group_id)[0]) for frame in frames]
+        pd.testing.assert_frame_equal(*frames, check_exact=True)

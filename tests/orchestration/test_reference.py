@@ -101,7 +101,9 @@ def test_by_default_it_has_the_same_five_names_and_planted_changes_show(real, da
 def test_leaving_out_a_few_accounts_does_not_change_k(data):
     features = pd.read_csv(data / "sample_features.csv")[list(MODEL_FEATURES)]
     samples = (features.sample(frac=0.95, random_state=seed) for seed in range(20))
-    assert {fit_segments(rows, FitSettings(), with_mixtures=False).choice.k for rows in samples} == {5}
+    assert {
+        fit_segments(rows, FitSettings(), np.zeros(len(rows), int), with_mixtures=False).choice.k for rows in samples
+    } == {5}
 
 
 def test_the_sweep_components_and_sensitivity_agree(real, expected):

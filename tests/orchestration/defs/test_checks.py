@@ -147,7 +147,7 @@ def test_the_gate_holds_back_results_that_failed_a_check_or_are_older_than_their
     assert "sizes_add_up" in materialise(built_home, "bank", job="remodel")
     monkeypatch.undo()
     assert "gold/segment_profiles" in materialise(built_home, "bank", "release_info", "report", "release")
-    made_together = ("customer_segments", "behavioral_outliers", "segment_profiles")
+    made_together = ("customer_segments", "behavioral_outliers", "segment_profiles", "natural_groups")
     assert materialise(built_home, "bank", *made_together) == ""
     assert "first: gold/release_info" in materialise(built_home, "bank", "release")
     assert len(releases(built_home)) == 2
