@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ml.evidence.batch_kmeans import best_partitions
+from ml.labels import main_labels
 from ml.parallel import Job
 from ml.settings import EvidenceSettings
 
@@ -52,7 +53,7 @@ def _overlap(
     """Each group is cut into as many clusters as there are segments that lie mostly in it."""
     rng, k = np.random.default_rng(seed), int(codes.max()) + 1
     rows = rng.permutation(len(scaled))[: int(settings.subsample_share * len(scaled))]
-    main_groups = np.array([np.bincount(groups[codes == code]).argmax() for code in range(k)])
+    main_groups = main_labels(groups, codes)
     clusters = np.full(len(rows), k)  # For the rows of a group that no segment lies in.
     for group in np.unique(main_groups):
         inside, numbers = groups[rows] == group, np.flatnonzero(main_groups == group)

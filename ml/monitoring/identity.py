@@ -1,25 +1,37 @@
 """Keeping segments recognisable: which refitted segment is which, and who moved between two assignments."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 
-def inherit_ids(labels: pd.Series, k: int, published: pd.Series, first_unused: int, min_jaccard: float) -> np.ndarray:
-    """The id for each of the labels 0..k-1, by optimal matching on the rows that both series have."""
-    both = pd.concat({"label": labels, "published": published.dropna()}, axis=1, join="inner")
+def inherit_ids(
+    labels: pd.Series, k: int, published: Iterable[pd.Series], first_unused: int, min_jaccard: float
+) -> np.ndarray:
+    """The id for each of the labels 0..k-1, by optimal matching with published assignments, the newest first.
+
+    An id stands for the rows that it had when it was last published.
+    """
+    overlaps = pd.DataFrame(index=range(k))
+    for assignment in published:
+        overlaps = overlaps.join(_jaccard(labels, assignment).drop(columns=overlaps.columns, errors="ignore"))
+    # Pairs that are too weak to count must not pull the matching away from one that does.
+    jaccard = overlaps.where(overlaps >= min_jaccard, 0).to_numpy(float)
     ids = np.full(k, -1)
-    if len(both):
-        table = pd.crosstab(both.label, both.published)
-        shared = table.to_numpy()
-        jaccard = shared / (shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared)
-        # Pairs that are too weak to count must not pull the matching away from one that does.
-        jaccard[jaccard < min_jaccard] = 0
-        for row, column in zip(*linear_sum_assignment(jaccard, maximize=True), strict=True):
-            if jaccard[row, column]:
-                ids[table.index[row]] = table.columns[column]
+    for row, column in zip(*linear_sum_assignment(jaccard, maximize=True), strict=True):
+        if jaccard[row, column]:
+            ids[row] = overlaps.columns[column]
     ids[ids < 0] = first_unused + np.arange((ids < 0).sum())
     return ids
+
+
+def _jaccard(labels: pd.Series, published: pd.Series) -> pd.DataFrame:
+    """Of each label with each id, on the rows that both series have."""
+    both = pd.concat({"label": labels, "published": published.dropna().astype(int)}, axis=1, join="inner")
+    shared = pd.crosstab(both.label, both.published)
+    return shared / (np.add.outer(shared.sum(axis=1).to_numpy(), shared.sum().to_numpy()) - shared)
 
 
 def migration(before: pd.Series, after: pd.Series, cohort: pd.Series, known: pd.Series | None = None) -> pd.DataFrame:

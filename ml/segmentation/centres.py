@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
+from ml.labels import by_size, main_labels
 from ml.parallel import single_threaded
 from ml.segmentation.sweep import fit_kmeans
 
@@ -27,7 +28,7 @@ class Centres:
 def cover(scaled: np.ndarray, parts: np.ndarray, groups: np.ndarray, seed: int) -> Centres:
     """Centres for each part, enough to keep the groups apart. A part lies within one group."""
     members = [scaled[parts == part] for part in range(parts.max() + 1)]
-    group_of = np.array([groups[parts == part][0] for part in range(len(members))])
+    group_of = main_labels(groups, parts)
     most = np.clip([len(np.unique(rows, axis=0)) // ROWS_PER_CENTRE for rows in members], 1, MOST_CENTRES)
     places = [rows.mean(axis=0, keepdims=True) for rows in members]
     while True:
@@ -53,7 +54,7 @@ def divide(scaled: np.ndarray, groups: np.ndarray, k: int, starts: int, seed: in
     parts = np.empty(len(scaled), dtype=int)
     for group, (rows, count) in enumerate(zip(members, counts, strict=True)):
         parts[rows] = counts[:group].sum() + (fitted(group, count)[1] if count > 1 else 0)
-    return np.argsort(np.argsort(-np.bincount(parts), kind="stable"))[parts]
+    return by_size(parts)
 
 
 def _kmeans(scaled: np.ndarray, k: int, starts: int, seed: int) -> tuple[np.ndarray, np.ndarray, float]:

@@ -76,19 +76,27 @@ def fit_segments(
     mixture_by_k = gmm_sweep(sample, swept) if with_mixtures else {}
     evaluation = evaluate(sample, kmeans_by_k, mixture_by_k)
     if by_groups:
-        choice = _choice_by_groups(count, settings.k)
-        centres = cover(
-            sample, divide(sample, groups, choice.k, settings.kmeans_starts, settings.seed), groups, settings.seed
-        )
-        kmeans, centre_labels = kmeans_at(centres.places), centres.labels
+        choice, kmeans, centre_labels = _along_groups(sample, groups, settings)
     else:
-        choice = choose_k(evaluation, settings, active_k)
+        choice = _choice_by_silhouette(evaluation, settings, active_k)
         kmeans, centre_labels = final_centres(kmeans_by_k[choice.k], scaled_training), np.arange(choice.k)
-        if settings.method == "groups":
-            choice = replace(choice, note=f"The data has no firm groups, so K-means cuts it. {choice.note}")
     labels = pd.Series(centre_labels[kmeans.predict(scale(preprocessing, rows))], index=rows.index)
     evaluation, pca = mark_choice(evaluation, choice), fit_pca(scaled_training)
     return Fit(preprocessing, sample, kmeans_by_k, mixture_by_k, evaluation, choice, kmeans, centre_labels, labels, pca)
+
+
+def _along_groups(sample: np.ndarray, groups: np.ndarray, settings: FitSettings) -> tuple[Choice, KMeans, np.ndarray]:
+    choice = _choice_by_groups(int(groups.max()) + 1, settings.k)
+    parts = divide(sample, groups, choice.k, settings.kmeans_starts, settings.seed)
+    centres = cover(sample, parts, groups, settings.seed)
+    return choice, kmeans_at(centres.places), centres.labels
+
+
+def _choice_by_silhouette(evaluation: pd.DataFrame, settings: FitSettings, active_k: int | None) -> Choice:
+    choice = choose_k(evaluation, settings, active_k)
+    if settings.method == "groups":
+        return replace(choice, note=f"The data has no firm groups, so K-means cuts it. {choice.note}")
+    return choice
 
 
 def _choice_by_groups(count: int, pinned: int | None) -> Choice:

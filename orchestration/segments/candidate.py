@@ -46,7 +46,7 @@ def fit_candidate(accounts: Accounts, baseline: Baseline) -> Candidate:
     )
     fit = fit_segments(rows, settings, groups.labels, with_mixtures=True, active_k=active_k)
     published = _published_segments(accounts, baseline)
-    ids = inherit_ids(fit.labels, fit.choice.k, published, baseline.first_unused_id, settings.match_jaccard)
+    ids = inherit_ids(fit.labels, fit.choice.k, [published], baseline.first_unused_id, settings.match_jaccard)
     segments = pd.Series(ids[fit.labels], index=fit.labels.index)
     rules, inherited = baseline.settings.names, active.name_keys if active else {}
     names = name_segments(training, segments[training.index], fit.centres(ids), rules, inherited, features.labels())

@@ -1,5 +1,7 @@
 """The natural groups of a release. Every run finds them afresh, and they inherit the ids of those that they match."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from ml.evidence.gather import Sample
@@ -28,7 +30,6 @@ def natural_groups(
     return assigned.natural_group_id.astype("Int64"), table
 
 
-def _published(baseline: Baseline) -> pd.Series:
-    if not (baseline.release and "natural_groups" in baseline.release.table_names):
-        return pd.Series(dtype="Int64")
-    return baseline.release.table("customer_segments").set_index("account_id").natural_group_id
+def _published(baseline: Baseline) -> Iterator[pd.Series]:
+    for release in baseline.group_releases:
+        yield release.table("customer_segments").set_index("account_id").natural_group_id

@@ -16,7 +16,7 @@ from orchestration.extracts.find import find_files
 from orchestration.extracts.source import Source
 from orchestration.home import Home
 from orchestration.home.history import History
-from orchestration.home.releases.ancestry import current_release
+from orchestration.home.releases.ancestry import ancestry, current_release
 from orchestration.home.releases.frames import read_arrow, to_frame
 from orchestration.home.releases.models import NamedModel, first_unused_id, load_model
 from orchestration.home.releases.release import Release
@@ -37,6 +37,8 @@ class Baseline:
     active: NamedModel | None
     first_unused_id: int
     first_unused_group_id: int
+    group_releases: list[Release]
+    """For each natural group that the home has published, the last release that had it; the newest first."""
     refit: bool
     accepted_changes: list[str] = field(default_factory=list)
 
@@ -57,7 +59,18 @@ def baseline_version(home: Home, source: Source) -> str:
 def read_baseline(home: Home, source: Source, refit: bool) -> Baseline:
     release = current_release(home)
     active = load_model(release) if release else None
-    return Baseline(source, release, active, first_unused_id(home), first_unused_id(home, "natural_group"), refit)
+    unused = first_unused_id(home), first_unused_id(home, "natural_group")
+    return Baseline(source, release, active, *unused, _group_releases(home), refit)
+
+
+def _group_releases(home: Home) -> list[Release]:
+    """A group near the limit of the evidence can be missing for a month, and should come back under its id."""
+    last: dict[int, Release] = {}
+    for release in ancestry(home):
+        for group in release.manifest.get("natural_group_ids", []) if release.has_manifest else []:
+            last.setdefault(group, release)
+    # A damaged file in an old release costs its groups their ids, which is no reason to stop.
+    return [release for release in dict.fromkeys(last.values()) if release.is_intact("customer_segments.parquet")]
 
 
 def accounts_from_work(home: Home, source: Source, user_gold: Mapping[str, GoldTable]) -> Accounts:

@@ -22,17 +22,23 @@ USUAL = pd.Series({"pension": 0.2, "cash": 0.2})
 
 def test_relabelled_segments_get_their_old_ids_back():
     published = pd.Series(np.repeat([3, 7, 8], 30))
-    assert inherit_ids(published.map({3: 2, 7: 0, 8: 1}), 3, published, 9, 0.3).tolist() == [7, 8, 3]
+    assert inherit_ids(published.map({3: 2, 7: 0, 8: 1}), 3, [published], 9, 0.3).tolist() == [7, 8, 3]
 
 
 def test_a_segment_without_a_counterpart_gets_an_id_never_used():
     published = pd.Series([0] * 50 + [1] * 45 + [2] * 5)
     labels = pd.Series([0] * 35 + [2] * 15 + [1] * 35 + [2] * 15)
-    assert inherit_ids(labels, 3, published, 6, 0.3).tolist() == [0, 1, 6]
+    assert inherit_ids(labels, 3, [published], 6, 0.3).tolist() == [0, 1, 6]
 
 
 def test_without_shared_accounts_all_ids_are_new():
-    assert inherit_ids(pd.Series([0, 1]), 2, pd.Series([0, 1], index=[8, 9]), 2, 0.3).tolist() == [2, 3]
+    assert inherit_ids(pd.Series([0, 1]), 2, [pd.Series([0, 1], index=[8, 9])], 2, 0.3).tolist() == [2, 3]
+
+
+def test_a_group_that_was_missing_from_a_release_gets_its_id_back():
+    labels = pd.Series([0] * 60 + [1] * 30 + [2] * 10)
+    merged, before, long_ago = pd.Series([4] * 100), labels.map({0: 4, 1: 5, 2: 5}), labels.map({0: 5, 1: 4, 2: 4})
+    assert inherit_ids(labels, 3, [merged, before, long_ago], 6, 0.3).tolist() == [4, 5, 6]
 
 
 assignments = st.dictionaries(st.integers(0, 20), st.none() | st.integers(0, 3), min_size=1)

@@ -1,12 +1,14 @@
 """From many searches to one answer, by consensus clustering (Monti et al., 2003)."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import binom
 
 from ml.evidence.groups.search import smallest_group
+from ml.labels import by_size, main_labels
 
 # The shares of the searches in which a split must hold to be firm, and to be worth listing.
 FIRM, TENTATIVE = 0.7, 0.3
@@ -34,10 +36,10 @@ class Groups:
         """For each group, the share of the searches that part it from the group that they part it from least often."""
         return _separation(self.searches, self.labels).min(axis=1) if self.count > 1 else np.array([np.nan])
 
-    @property
+    @cached_property
     def tentative(self) -> dict[int, float]:
         """The support of each finer part that splits off from the bulk of its group."""
-        groups = np.array([np.bincount(self.labels[self.finer == part]).argmax() for part in np.unique(self.finer)])
+        groups = main_labels(self.labels, self.finer)
         main, support = _main_labels(self.searches, self.finer), {}
         for part in np.flatnonzero([group in groups[:part] for part, group in enumerate(groups)]):
             support[int(part)] = float(((main == main[:, [part]]).sum(axis=1) == 1).mean())
@@ -51,7 +53,7 @@ def consensus(searches: np.ndarray, min_share: float) -> Groups:
     finer = labels = _finer_parts(searches, min_share)
     while labels.any() and (separation := _separation(searches, labels)).min() < FIRM:
         kept, gone = np.unravel_index(separation.argmin(), separation.shape)
-        labels = _by_size(np.where(labels == gone, kept, labels))
+        labels = by_size(np.where(labels == gone, kept, labels))
     return Groups(labels, finer, searches)
 
 
@@ -84,7 +86,7 @@ def _finer_parts(searches: np.ndarray, min_share: float) -> np.ndarray:
         ]
     )
     is_large = np.bincount(company.argmax(axis=0), minlength=len(parts)) >= smallest_group(rows, min_share)
-    return _by_size(np.where(is_large[:, None], company, -1).argmax(axis=0))
+    return by_size(np.where(is_large[:, None], company, -1).argmax(axis=0))
 
 
 def _separation(searches: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -93,12 +95,5 @@ def _separation(searches: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return (main[:, :, None] != main[:, None, :]).mean(axis=0) + np.eye(main.shape[1])
 
 
-def _main_labels(searches: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each search and part, the label that most of the part's rows were given."""
-    members = [labels == part for part in range(labels.max() + 1)]
-    return np.array([[np.bincount(found[rows]).argmax() for rows in members] for found in searches])
-
-
-def _by_size(labels: np.ndarray) -> np.ndarray:
-    _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    return np.argsort(np.argsort(-sizes, kind="stable"))[codes]
+def _main_labels(searches: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    return np.array([main_labels(found, parts) for found in searches])
