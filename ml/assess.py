@@ -17,6 +17,8 @@ from ml.evidence.verdict import verdict_table
 from ml.segmentation import profiles
 from ml.segmentation.fit import fit_segments
 from ml.segmentation.preprocessing import evidence_rows
+from ml.segmentation.rule_texts import Wording, rule_table
+from ml.segmentation.rules import find_rules
 from ml.settings import EvidenceSettings, FitSettings
 
 REMEDY = "--method groups makes them the segments"
@@ -29,6 +31,10 @@ class Assessment:
     selected_k: int
     explanation: str
     segments: pd.DataFrame
+    rules: pd.DataFrame
+    """A short rule for each segment."""
+    overall: pd.Series
+    """The medians and rates of `segments`, for all rows together."""
     boundaries: pd.DataFrame
     labels: pd.Series
     """The segment of each row of the table, missing where the row was left out."""
@@ -50,7 +56,9 @@ class Assessment:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
-        tables = {name: getattr(self, name) for name in ("segments", "groups", "boundaries", "evaluation", "nulls")}
+        tables = {
+            name: getattr(self, name) for name in ("segments", "rules", "groups", "boundaries", "evaluation", "nulls")
+        }
         return {
             **_records(self.summary)[0],
             "rows": int(self.labels.count()),
@@ -90,7 +98,9 @@ def assess(
     found = gather(drawn, groups, fitted.inertias, fit, evidence)
 
     centres = fitted.centres(np.arange(choice.k))
-    names = profiles.descriptive_names(centres, labels={})
+    marked, wording = profiles.confirmed(centres, chosen.values, segments), Wording(categories=chosen.categories)
+    names = profiles.descriptive_names(marked, labels={})
+    rules = rule_table(find_rules(chosen.values, segments, list(names), fit.seed), wording)
     medians = [name for name in chosen.columns if name in chosen.values]
     statistics = profiles.statistics(chosen.values, segments, medians, rates=chosen.indicators)
     summary = verdict_table(found, names, choice, fit.transform, REMEDY)
@@ -105,11 +115,21 @@ def assess(
         distinct_groups=groups.count,
         selected_k=choice.k,
         explanation=summary.explanation[0],
-        segments=profiles.describe(statistics, centres, names, found.standing()),
+        segments=profiles.describe(statistics, marked, names, found.standing()),
+        rules=rules.rename_axis("segment_id").reset_index(),
+        overall=profiles.portfolio(chosen.values, medians, chosen.indicators),
         boundaries=found.boundaries,
         labels=by_row(segments, "segment_id"),
         groups=describe_groups(
-            groups, drawn, np.arange(groups.count), chosen.values, assigned, medians, chosen.indicators
+            groups,
+            drawn,
+            np.arange(groups.count),
+            chosen.values,
+            assigned,
+            medians,
+            chosen.indicators,
+            wording,
+            fit.seed,
         ),
         group_labels=by_row(in_groups, "natural_group_id"),
         values_filled=chosen.values_filled,

@@ -52,8 +52,14 @@ class Selection:
         return values
 
     @property
+    def categories(self) -> dict[str, tuple[str, str]]:
+        """The column and the value that each indicator stands for."""
+        columns = self.mixed.select_dtypes("category").items()
+        return {f"{name}={value}": (name, value) for name, column in columns for value in column.cat.categories}
+
+    @property
     def indicators(self) -> list[str]:
-        return [name for name in self.values if name not in self.mixed]
+        return list(self.categories)
 
 
 def select(frame: pd.DataFrame, columns: Sequence[str] | None, id_column: str | None, min_rows: int) -> Selection:

@@ -7,10 +7,11 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import sqlalchemy as sa
 
-from tests.support import background, free_port, wait_until
+from tests.support import background, berka, free_port, query, wait_until
 
 PASSWORD = "s3cret p@ss/word"
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -62,6 +63,17 @@ def sqlite():
         with engine.connect() as db:
             db.exec_driver_sql("pragma journal_mode = wal")  # So that one may write while another reads.
         yield url, engine
+
+
+def assert_exported_sql_is_exact(home):
+    """On DuckDB and on PostgreSQL."""
+    published = query(home, "select account_id, segment_id from customer_segments order by account_id")
+    with postgres() as (_, engine):
+        query(home, "from customer_behavior_features").to_sql("customer_behavior_features", engine, index=False)
+        on_postgres = pd.read_sql(berka("export-sql", "--dialect", "postgres", home=home).ok(), engine)
+    for found in (query(home, berka("export-sql", home=home).ok()), on_postgres):
+        found = found.sort_values("account_id", ignore_index=True)
+        pd.testing.assert_frame_equal(found.astype("Int64"), published.astype("Int64"))
 
 
 def _ready(url, driver):

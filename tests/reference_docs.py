@@ -25,6 +25,7 @@ def tables_page():
                 "median_*": "The segment's median of each model feature, and of a few more.",
                 "rate_*": "The share of its accounts for which each service flag is true.",
             }
+        columns = {c: text for c, text in columns.items() if not text.startswith(f"Its {c} on")}
         lines += ["", f"## {name}", "", table.description, "", "| Column | Meaning |", "|---|---|"]
         lines += [f"| `{column}` | {text} |" for column, text in columns.items()]
     return "\n".join(lines) + "\n"

@@ -34,11 +34,7 @@ model.kmeans_starts = 5
 model.gmm_starts = 1
 model.stability_seeds = [7]
 """
-# With its status, `score` leaves out the same accounts as a run.
-SCORABLE = """
-select features.*, account_status from customer_behavior_features as features join customer_segments using (account_id)
-order by account_id
-"""
+SCORABLE = "from customer_behavior_features order by account_id"
 
 only_root_can_write = pytest.mark.skipif(os.geteuid() != 0, reason="a release's files are read-only for all but root")
 
@@ -123,6 +119,18 @@ def query(home, text):
     """As an analyst does it."""
     with duckdb.connect(str(home / "warehouse.duckdb"), read_only=True) as db:
         return db.execute("use gold").sql(text).df()
+
+
+def rule_matches(home, table, id_):
+    """Requires that every segmented account meets exactly one rule, and returns the share that meets its own."""
+    rules = query(home, f"select {id_}, rule_sql from {table}").itertuples(index=False)
+    met = " union all ".join(
+        f"select account_id, {n} as rule from customer_behavior_features where {sql}" for n, sql in rules
+    )
+    found = query(home, f"from customer_segments left join ({met}) using (account_id) where segment_id is not null")
+    assert found.account_id.is_unique
+    assert found.rule.notna().all()
+    return (found.rule == found[id_]).mean()
 
 
 def current(home):

@@ -11,6 +11,8 @@ from ml.evidence.groups import Groups
 from ml.segmentation import profiles
 from ml.segmentation.centres import cover
 from ml.segmentation.preprocessing import scale
+from ml.segmentation.rule_texts import Wording, rule_table
+from ml.segmentation.rules import find_rules
 
 
 def group_labels(groups: Groups, sample: Sample, preprocessing: Pipeline, rows: pd.DataFrame, seed: int) -> pd.Series:
@@ -28,12 +30,13 @@ def describe_groups(
     rows: pd.DataFrame,
     assigned: pd.DataFrame,
     medians: Sequence[str],
-    rates: Sequence[str] = (),
-    labels: Mapping[str, str] | None = None,
+    rates: Sequence[str],
+    wording: Wording,
+    seed: int,
 ) -> pd.DataFrame:
     """One row per group, under its id in `ids`. `assigned` has each row's `natural_group_id` and `segment_name`."""
-    scaled, labels = pd.DataFrame(sample.scaled, columns=sample.raw.columns), labels or {}
-    centres = scaled.groupby(ids[groups.labels]).mean()
+    scaled, labels = pd.DataFrame(sample.scaled, columns=sample.raw.columns), wording.labels
+    centres = profiles.confirmed(scaled.groupby(ids[groups.labels]).mean(), rows, assigned.natural_group_id)
     table = pd.DataFrame(
         {
             "group_name": profiles.descriptive_names(centres, labels) if groups.count > 1 else "No separate groups",
@@ -46,7 +49,10 @@ def describe_groups(
             ),
         }
     )
-    table = table.join(profiles.statistics(rows, assigned.natural_group_id, medians, rates))
+    rules = find_rules(rows[sample.raw.columns], assigned.natural_group_id, ids.tolist(), seed)
+    table = table.join(rule_table(rules, wording)).join(
+        profiles.statistics(rows, assigned.natural_group_id, medians, rates)
+    )
     return table.rename_axis("natural_group_id").reset_index()
 
 

@@ -16,6 +16,7 @@ def verdict_table(
     row = {
         "verdict": evidence.verdict,
         "distinct_groups": evidence.groups.count,
+        "follows_groups": evidence.follows_groups,
         "selected_k": choice.k,
         "k_source": choice.source,
         "explanation": " ".join(sentence for sentence in sentences if sentence),

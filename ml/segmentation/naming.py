@@ -21,7 +21,8 @@ def name_segments(
 ) -> tuple[dict[int, str], dict[int, str]]:
     """The key of each rule-given name, and every segment's name. From the training data, so that they stay put."""
     keys = match_rules(*naming_statistics(training, segments, rules), rules, inherited)
-    return keys, profiles.descriptive_names(centres, labels) | {s: rules[key].name for s, key in keys.items()}
+    described = profiles.descriptive_names(profiles.confirmed(centres, training, segments), labels)
+    return keys, described | {s: rules[key].name for s, key in keys.items()}
 
 
 def naming_statistics(

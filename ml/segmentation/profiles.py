@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 
@@ -31,6 +32,17 @@ def describe(
     profiles = head.rename_axis("segment_id").join(standing).join(table)
     profiles = profiles.fillna({"population_size": 0, "population_share": 0.0, "is_distinct_group": False})
     return profiles.astype({"population_size": int, "group_id": "Int64", "is_distinct_group": bool}).reset_index()
+
+
+def confirmed(centres: pd.DataFrame, rows: pd.DataFrame, segments: pd.Series | np.ndarray) -> pd.DataFrame:
+    """The centres, with 0 for each coordinate that the segment's median does not bear out.
+
+    In a skewed column a segment's mean can be low while its median is high, and readers are shown the median.
+    """
+    values = rows[centres.columns].astype(float)
+    sides = np.sign(values.groupby(segments).median() - values.median()).reindex(centres.index)
+    is_flag = values.isin([0, 1]).all()  # Shown as a rate, which is a mean.
+    return centres.where((sides == np.sign(centres)) | is_flag, 0.0)
 
 
 def defining_features(centre: pd.Series) -> str:

@@ -83,7 +83,10 @@ def choose_k(evaluation: pd.DataFrame, settings: FitSettings, active_k: int | No
         reason = f"Every k leaves a segment under {settings.min_segment_share:.0%}; k = {k} comes closest."
         return Choice(k, "selected", reason + others)
     k = int(eligible.idxmax())
-    reason = f"k = {k} has the highest silhouette ({eligible[k]:.3f})."
+    reason = (
+        f"Of the K-means solutions with no segment under {settings.min_segment_share:.0%}, "
+        f"k = {k} has the highest silhouette ({eligible[k]:.3f})."
+    )
     ties = [int(j) for j in eligible.index if j != k and eligible[k] - eligible[j] <= settings.near_tie]
     if ties:
         reason += " It is a near tie with " + " and ".join(f"k = {j} ({eligible[j]:.3f})" for j in ties) + "."

@@ -33,6 +33,7 @@ Output = Annotated[Path, typer.Option("--output", "-o", help="A .csv or .parquet
 Scheduler = Annotated[str, typer.Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler's cluster.")]
 Encoding = Annotated[str, typer.Option(help="The file's encoding, such as cp1250.")]
 Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, where the numbers do not tell.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 ReleaseOption = Annotated[
     str | None, typer.Option("--release", metavar="ID", help="An earlier release's id or number.")
 ]
@@ -120,20 +121,35 @@ def sql(
 def explain(
     account: Annotated[str, typer.Argument(help="An account_id.")],
     release: ReleaseOption = None,
+    as_json: AsJson = False,
     home: HomeOption = None,
 ) -> None:
     """Say why an account is in its segment."""
     from orchestration.cli.explain import explain
 
-    explain(Home.locate(home), release, account)
+    explain(Home.locate(home), release, account, as_json)
 
 
 @app.command()
-def status(home: HomeOption = None) -> None:
+def status(as_json: AsJson = False, home: HomeOption = None) -> None:
     """Show releases, the active model, verdict, drift and last failure."""
     from orchestration.cli.status import status
 
-    status(Home.locate(home))
+    status(Home.locate(home), as_json)
+
+
+@app.command()
+def export_sql(
+    dialect: Annotated[
+        str, typer.Option(help="duckdb, postgres, snowflake, bigquery, or another of sqlglot's.")
+    ] = "duckdb",
+    release: ReleaseOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Print the active model as one query over a table customer_behavior_features."""
+    from orchestration.cli.export import export_sql
+
+    export_sql(Home.locate(home), release, dialect)
 
 
 @app.command()
@@ -211,7 +227,7 @@ def assess(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write the table with segment_id and natural_group_id."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML report.")] = None,
     encoding: Encoding = "utf-8-sig",
     decimal: Decimal = None,

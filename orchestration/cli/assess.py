@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestration.cli.output import check_target, replacing, write_table
-from orchestration.cli.status import print_groups, print_segments
-from orchestration.cli.terminal import note, paragraph, print_table, progress, say
+from orchestration.cli.summary import print_evidence, print_summary
+from orchestration.cli.terminal import note, paragraph, print_list, print_table, progress, say
 from orchestration.config.settings import ResourceSettings
 from orchestration.errors import UsageError
 from orchestration.home import Home
+from orchestration.segments.summary import TABLES, Summary
 from orchestration.workers import start_workers, workers
 
 if TYPE_CHECKING:
@@ -98,11 +99,16 @@ def _write_labelled(request: Request, frame: "pd.DataFrame", result: "Assessment
 
 def _print(result: "Assessment") -> None:
     found = result.to_dict()
-    say(f"Verdict: {result.verdict} (distinct groups: {result.distinct_groups}, segments: {result.selected_k})")
-    paragraph(result.explanation)
-    say()
-    print_segments(found["segments"], "rows")
-    print_groups(found["groups"], "rows")
+    tables = {
+        "segmentation_verdict": [found],
+        "segment_profiles": found["segments"],
+        "natural_groups": found["groups"],
+        "segment_boundaries": found["boundaries"],
+    }
+    summary = Summary({name: tables.get(name, []) for name in TABLES}, "rows")
+    print_summary(summary)
+    print_list("Rules", [f"Segment {rule['segment_id']}: {rule['rule_text']}" for rule in found["rules"]])
+    print_evidence(summary)
     say()
     boundaries = [
         (

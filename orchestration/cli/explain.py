@@ -1,16 +1,18 @@
 """`berka explain`: why an account is in its segment."""
 
-from typing import Any
+from duckdb import DuckDBPyConnection
 
 from orchestration import sql
-from orchestration.cli.query import connect, records
-from orchestration.cli.terminal import paragraph, print_table, say, standing, synthetic_mark
+from orchestration.cli.query import connect, print_json, records, summary_of
+from orchestration.cli.terminal import paragraph, print_table, say, synthetic_mark
 from orchestration.config import features
 from orchestration.errors import UsageError
 from orchestration.home import Home
 from orchestration.home.releases.ancestry import require_release
+from orchestration.home.releases.release import Release
+from orchestration.segments.summary import Row, Summary
 
-Row = dict[str, Any]
+TABLES = "customer_segments", "customer_behavior_features", "behavioral_outliers", "behavior_changes", "segment_history"
 SIGNALS = {
     "distance from the centre": ("centroid_distance", "centroid_distance_flag"),
     "mixture membership": ("gmm_max_membership_probability", "low_gmm_membership_flag"),
@@ -19,53 +21,67 @@ SIGNALS = {
 }
 
 
-def explain(home: Home, release_id: str | None, account: str) -> None:
+def explain(home: Home, release_id: str | None, account: str, as_json: bool) -> None:
     release = require_release(home, release_id)
     with connect(release) as db:
-        is_text = db.table("customer_segments").select("account_id").types == ["VARCHAR"]
-        typed = sql.macros().to_text_id("$1") if is_text else sql.macros().to_integer("$1", "'.'")
-        is_it = f"account_id = {typed}"
-        segment, values, outliers, history = (
-            records(db, f"from {table} where {is_it} order by all", account)
-            for table in ("customer_segments", "customer_behavior_features", "behavioral_outliers", "segment_history")
-        )
-        profiles = {row["segment_id"]: row for row in records(db, "from segment_profiles")}
-        has_changes = "behavior_changes" in release.table_names
-        changes = (
-            records(db, f"from behavior_changes where {is_it} order by since_month", account) if has_changes else []
-        )
-    if not history:
-        raise UsageError(f"There is no account {account} in release {release.id}.")
+        found, summary = _look_up(db, release, account), summary_of(db, release)
+    if as_json:
+        print_json(found)
+        return
     say(f"Account {account}, as of {release.as_of}{synthetic_mark(release)}")
-    if not segment:
+    if not found["features"]:
         say("It is no longer in the extract.")
-    elif segment[0]["segment_id"] is None:
-        say(f"It has no segment: {segment[0]['unsegmented_reason']}.")
+    elif found["segment_id"] is None:
+        say(f"It has no segment: {found['unsegmented_reason']}.")
     else:
-        _print_segment(segment[0], values[0], profiles, release.manifest["model_definition"]["features"])
-        _print_outliers(outliers[0])
-    if segment and has_changes:
-        say("\nChanges in its behaviour" + ("" if changes else ": none"))
-        for change in changes:
+        profiles = {row["segment_id"]: row for row in summary.tables["segment_profiles"]}
+        _print_segment(found, profiles, summary, release.manifest["model_definition"]["features"])
+        _print_outliers(found["outliers"], profiles[found["segment_id"]])
+    if found["features"] and summary.changed:
+        say("\nChanges in its behaviour" + ("" if found["changes"] else ": none"))
+        for change in found["changes"]:
             say(f"- {change['description']}")
     say("\nHistory")
-    print_table(
-        ["as of", "segment", "status", "model"],
-        [
-            (r["as_of_date"], r["segment_name"] or "(none)", r.get("account_status") or "", r["model_id"])
-            for r in history
-        ],
+    history = [
+        (row["as_of_date"], row["segment_name"] or "(none)", row.get("account_status") or "", row["model_id"])
+        for row in found["history"]
+    ]
+    print_table(["as of", "segment", "status", "model"], history)
+
+
+def _look_up(db: DuckDBPyConnection, release: Release, account: str) -> Row:
+    """Its row of `customer_segments`, with those of the other tables."""
+    segments = db.table("customer_segments")
+    is_text = segments.select("account_id").types == ["VARCHAR"]
+    typed = sql.macros().to_text_id("$1") if is_text else sql.macros().to_integer("$1", "'.'")
+    segment, values, outliers, changes, history = (
+        records(db, f"from {table} where account_id = {typed} order by all", account)
+        if table in release.table_names
+        else []
+        for table in TABLES
     )
+    if not history:
+        raise UsageError(f"There is no account {account} in release {release.id}.")
+    return {
+        **next(iter(segment), dict.fromkeys(segments.columns)),
+        **{"account_id": history[0]["account_id"], "release_id": release.id, "as_of_date": release.as_of},
+        "is_synthetic": release.is_synthetic,
+        "features": next(iter(values), None),
+        "outliers": next(iter(outliers), None),
+        "changes": sorted(changes, key=lambda change: change["since_month"]),
+        "history": history,
+    }
 
 
-def _print_segment(row: Row, values: Row, profiles: dict[int, Row], names: list[str]) -> None:
-    own, other = profiles[row["segment_id"]], profiles[row["runner_up_segment_id"]]
+def _print_segment(row: Row, profiles: dict[int, Row], summary: Summary, names: list[str]) -> None:
+    own, other, values = profiles[row["segment_id"]], profiles[row["runner_up_segment_id"]], row["features"]
     paragraph(
-        f"It is in segment {own['segment_id']}, {own['segment_name']} "
-        f"({standing(own, profiles.values())}). That centre is "
-        f"{row['assignment_margin']:.0%} closer than the runner-up, segment {other['segment_id']}, "
+        f"It is in segment {own['segment_id']}, {own['segment_name']} ({summary.standing(own).lower()}). "
+        f"That centre is {row['assignment_margin']:.0%} closer than the runner-up, segment {other['segment_id']}, "
         f"{other['segment_name']}.{' The account is dormant.' if row['is_dormant'] else ''}"
     )
+    if reason := row.get("segment_reason"):
+        paragraph(f"Why: {reason}.")
     say()
     rows = [
         (name, *(_in_words(v, name) for v in (values[name], own[f"median_{name}"], other[f"median_{name}"])))
@@ -74,7 +90,7 @@ def _print_segment(row: Row, values: Row, profiles: dict[int, Row], names: list[
     print_table(["feature", "this account", "segment's median", "runner-up's median"], rows)
 
 
-def _print_outliers(row: Row) -> None:
+def _print_outliers(row: Row, segment: Row) -> None:
     feature = row["top_robust_deviation_feature"]
     outcome = ", a behavioural outlier" if row["is_behavioral_outlier"] else ""
     say(f"\nOutlier signals: {row['outlier_signal_count']} of 4{outcome}")
@@ -85,7 +101,7 @@ def _print_outliers(row: Row) -> None:
     far = row["outside_training_range"]
     paragraph(
         f"It differs most from its segment in {feature}: {_in_words(row['top_robust_feature_value'], feature)} against "
-        f"{_in_words(row['top_robust_feature_segment_median'], feature)}. "
+        f"{_in_words(segment[f'median_{feature}'], feature)}. "
         f"{f'Its {far} lies far outside the training data. ' if far else ''}Unusual means neither fraud nor error."
     )
 

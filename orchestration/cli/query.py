@@ -17,6 +17,7 @@ from orchestration.errors import HomeError, UsageError
 from orchestration.home import Home
 from orchestration.home.releases.ancestry import require_release
 from orchestration.home.releases.release import Release
+from orchestration.segments.summary import TABLES, Summary
 
 TABLE_ROWS = 200
 
@@ -37,6 +38,16 @@ def connect(release: Release) -> duckdb.DuckDBPyConnection:
 def records(db: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> list[dict[str, Any]]:
     result = db.sql(query, params=parameters)
     return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+
+def summary_of(db: duckdb.DuckDBPyConnection, release: Release) -> Summary:
+    tables = {name: records(db, f"from {name}") if name in release.table_names else [] for name in TABLES}
+    counts = "select count(distinct account_id), count(distinct account_id) filter (is_adverse) from behavior_changes"
+    return Summary(tables, changed=db.sql(counts).fetchall()[0] if "behavior_changes" in release.table_names else None)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(_plain(value), indent=1, default=str))
 
 
 def print_query(home: Home, release_id: str | None, query: str, form: str) -> None:
@@ -84,6 +95,10 @@ def _print_json(result: duckdb.DuckDBPyRelation) -> None:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
     return value

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestration.cli.output import check_target, write_table
-from orchestration.cli.status import print_release
+from orchestration.cli.summary import print_release
 from orchestration.cli.terminal import note, open_home, progress, say
 from orchestration.config.settings import load_settings
 from orchestration.defs.names import AUTOMATIC_TAG, FEATURES, PROMOTE, PUBLISH

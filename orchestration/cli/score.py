@@ -19,8 +19,7 @@ from orchestration.segments.accounts import unsegmented_reasons
 from orchestration.segments.tables import assignments
 
 # If the file has them, they leave the same accounts unsegmented as a run does.
-OPTIONAL = ["observed_months", "transaction_count"]
-TEXTS = ["account_id", "account_status"]
+OPTIONAL = ["observed_months", "transaction_count", "has_closed", "has_gone_dormant"]
 # In fewer rows, a median outside the training data may just be a few unusual accounts.
 ROWS_TO_JUDGE_A_UNIT = 20
 
@@ -51,7 +50,7 @@ def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str
 
 def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | None) -> pd.DataFrame:
     numeric = {plain(name): name for name in [*features, *OPTIONAL]}
-    known = numeric | {plain(name): name for name in TEXTS}
+    known = numeric | {plain("account_id"): "account_id"}
     frame = read_numbers(path, lambda name, _: plain(name) in numeric, encoding, decimal_mark, mostly=0)
     frame = frame.loc[:, [plain(name) in known for name in frame.columns]].rename(
         columns=lambda name: known[plain(name)]
@@ -62,7 +61,7 @@ def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | No
         )
     if frame.columns.has_duplicates:
         raise DataError(f"{path.name} has two columns for {frame.columns[frame.columns.duplicated()][0]}. Remove one.")
-    check_finite(frame.drop(columns=TEXTS, errors="ignore"))
+    check_finite(frame.drop(columns="account_id", errors="ignore"))
     if "account_id" in frame and frame.account_id.str.fullmatch(r"0|[1-9]\d{0,17}").all():
         frame["account_id"] = frame.account_id.astype("int64[pyarrow]")
     return frame

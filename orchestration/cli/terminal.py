@@ -5,7 +5,7 @@ import shutil
 import sys
 import textwrap
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from orchestration.home import Home
@@ -57,15 +57,11 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     Console(width=sys.maxsize, markup=False, emoji=False, highlight=False).print(table)
 
 
-def standing(segment: dict, segments: Iterable[dict]) -> str:
-    """Of rows of `segment_profiles`."""
-    if segment["stability"] is None:
-        return "too few to judge"
-    joined = [
-        str(row["segment_id"]) for row in segments if row["group_id"] == segment["group_id"] and row is not segment
-    ]
-    kind = f"shades into {', '.join(joined)}" if joined else "set apart, but not one group"
-    return f"{'a distinct group' if segment['is_distinct_group'] else kind}, {segment['stability']}"
+def print_list(title: str, items: Sequence[str]) -> None:
+    if items:
+        say(f"\n{title}")
+        for item in items:
+            paragraph(f"- {item}")
 
 
 def synthetic_mark(release: Release) -> str:

@@ -25,6 +25,7 @@ def gold_tables() -> dict[str, GoldTable]:
         for name, model in features.gold_models().items()
         if "columns" in model
     }
+    from_dbt["accounts_a_year_ago"].columns.update(_earlier_features())
     described = package.read_yaml(package.HERE / "config/gold_tables.yml")
     own = {name: GoldTable(**table) for name, table in described["tables"].items()}
     for name in PROFILES:
@@ -45,3 +46,7 @@ def _feature_statistics() -> dict[str, str]:
     return median_columns(features.catalogue()) | {
         f"rate_{name}": f"The share of its accounts for which {name} is true." for name in features.flags()
     }
+
+
+def _earlier_features() -> dict[str, str]:
+    return {name: f"Its {name} on the start date." for name in features.catalogue() if name != "median_balance"}

@@ -1,5 +1,6 @@
 """The feature catalogue, read from the dbt model's own descriptions."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -45,11 +46,25 @@ def flags() -> list[str]:
     return [name for name, feature in catalogue().items() if feature.unit == "flag"]
 
 
-def in_words(value: float, unit: str) -> str:
-    """A feature's value, rounded for reading."""
+def in_words(value: float, unit: str, more_digits: int = 0) -> str:
+    """A feature's value, rounded for reading. A number of unknown unit may be a year, which takes no comma."""
     if unit in ("share", "flag"):
-        return f"{value:.1%}" if 0 < abs(value) < 0.1 else f"{value:.0%}"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        return f"{value:.{more_digits + (0 < abs(value) < 0.1)}%}"
+    if abs(value) < 100 or abs(value) >= 1e15:
+        return f"{value:.{3 + more_digits}g}"
+    return f"{value:{',' if unit or abs(value) >= 10_000 else ''}.{more_digits}f}"
+
+
+def side_by_side(first: float, second: float, unit: str) -> tuple[str, str]:
+    """With as many digits as it takes to show that they differ."""
+    pairs = [(in_words(first, unit, digits), in_words(second, unit, digits)) for digits in range(12)]
+    return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
+
+
+def with_labels(text: str) -> str:
+    """A sentence from a table, with the features' names turned into words."""
+    known = labels()
+    return re.sub(r"\w+", lambda word: known.get(word[0], word[0]), text)
 
 
 def _feature(column: dict) -> Feature:

@@ -2,7 +2,7 @@
 shared:
   - &account The account.
   - &segment The segment. An id keeps its meaning from release to release, and is never given to another segment.
-  - &name The segment's name. It describes a historical pattern, and is no evidence of age, value, distress or suitability.
+  - &name The segment's name. It describes past behaviour, and says nothing certain about any one customer.
   - &model The model that made the published segments.
   - &candidate The candidate, which is refitted on this extract. In a first release or after a refit it is the published model.
   - &feature A column of customer_behavior_features.
@@ -18,6 +18,11 @@ shared:
   - &coassignment How often two of its accounts stay together in a refit.
   - &size Accounts in the segment.
   - &share Its share of the segmented accounts.
+  - &rule_sql A condition over customer_behavior_features. Every segmented account meets that of exactly one row.
+  - &rule_text The same in words.
+  - &precision Of the held-out accounts that meet the rule, the share that belongs here; NULL if none does.
+  - &recall Of the held-out accounts that belong here, the share that meets the rule; NULL if there are none.
+  - &held_out Accounts that belong here and had no part in finding the rules.
 
 tables:
   customer_segments:
@@ -37,6 +42,7 @@ tables:
       assignment_margin: One less the ratio of the distances to the two nearest centres; 0 on the boundary, 1 at the centre.
       is_dormant: Its status is dormant.
       unsegmented_reason: Why the account has no segment; NULL if it has one.
+      segment_reason: The two features that place it in its segment most, with its values; NULL if it has no segment.
       account_status: >-
         closed; dormant (nothing but interest, penalties and fees for 6 months); new (open for under 3 calendar months);
         or active. Only an active account can have a segment.
@@ -50,7 +56,7 @@ tables:
     columns:
       segment_id: *segment
       segment_name: *name
-      defining_features: The centre's three largest coordinates, in standard deviations.
+      defining_features: The centre's three largest coordinates that the medians bear out, in standard deviations.
       stability: *stability
       jaccard: *jaccard
       coassignment: *coassignment
@@ -81,8 +87,55 @@ tables:
       searches: How many were made.
       segment_spread: The share of its accounts in each segment, in words.
       tentative_splits: Parts of it that at least 30% of the searches set apart, in words; NULL if there are none.
+      rule_sql: *rule_sql
+      rule_text: *rule_text
+      precision: *precision
+      recall: *recall
+      held_out_rows: *held_out
       population_size: Accounts in the group.
       population_share: *share
+
+  segment_rules:
+    description: One row per segment, with a short rule that finds most of its accounts. `berka export-sql` finds all.
+    grain: [segment_id]
+    columns:
+      segment_id: *segment
+      segment_name: *name
+      rule_sql: *rule_sql
+      rule_text: *rule_text
+      precision: *precision
+      recall: *recall
+      held_out_rows: *held_out
+      model_id: *model
+
+  segment_outcomes:
+    description: >-
+      One row per outcome and segment, which compares the segments on what the model never saw. A difference is an
+      association, and no basis for eligibility decisions or adverse treatment.
+    grain: [outcome, category, segment_id]
+    columns:
+      outcome: >-
+        bad_loan (of the accounts whose loan's status is known), age or region; or one of the columns of
+        accounts_a_year_ago from took_loan to balance_change.
+      category: The region; NULL for the other outcomes.
+      period: today, or next_12_months for what happened to the accounts that were in the segment a year ago.
+      segment_id: *segment
+      segment_name: *name
+      accounts: The segment's accounts for which the outcome is known.
+      events: Those of them to which it applies; NULL for age and the two changes.
+      value: Their share; for age and the two changes, the median.
+      low: The lower end of its 95% interval; NULL for a median of under 6 accounts.
+      high: The upper end.
+      portfolio_value: The value for all segments together.
+      lift: The value over that; NULL for the two changes, and if both are zero.
+      p_value: Of the segment against all others, by Fisher's or the Mann-Whitney test.
+      stands_out: The interval excludes the portfolio's value, and the p-value allows for the table's many comparisons.
+      is_circular: The model uses a feature that already shows part of this outcome, so a difference is partly built in.
+      description: The comparison in a sentence.
+      explained: The share of the outcome's variance in rank that the segments explain; NULL for today's outcomes.
+      explained_by_baseline: The same for five equal bands of monthly inflow.
+      placed_on: The date whose features placed the accounts in the segments.
+      model_id: *model
 
   behavioral_outliers:
     description: >-
@@ -121,6 +174,7 @@ tables:
         distinct (they are the firm groups, and stable), partly_distinct (some are), continuum (stable cuts through one cloud)
         or no_structure (arbitrary cuts).
       distinct_groups: The number of firm groups in the data, whatever k is; a lower bound, and 1 means none.
+      follows_groups: No segment straddles two firm groups, and valleys part the segments as they part the groups.
       selected_k: The number of published segments.
       k_source: selected if the silhouette chose k; groups if the firm groups did; pinned if the settings did.
       explanation: The verdict in plain sentences.
@@ -335,5 +389,6 @@ tables:
       candidate_agreement: The share of segmented accounts to which the candidate gives their published id.
       promotion_advised: Drift, a shrunken segment or a name that no longer fits speaks for the candidate.
       promotion_advice: Why, or why not.
+      foresight: How much the segments foretell beside a plain baseline, in a sentence.
       release_id: The release.
       published_at: When it was written, in UTC.

@@ -23,7 +23,7 @@ from orchestration.warehouse.project import Project
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 LISTED_IN_A_WARNING = 50
 OPTIONS = [
-    *("--log-format", "json", "--log-level-file", "info", "--no-write-json"),
+    *("--log-format", "json", "--log-format-file", "text", "--log-level-file", "info", "--no-write-json"),
     # Exactly the assets and checks that Dagster selected. Unit tests belong to the test suite.
     *("--indirect-selection", "empty", "--exclude-resource-type", "unit_test"),
 ]

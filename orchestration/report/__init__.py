@@ -1,11 +1,13 @@
-"""The report: one offline page that reads from the conclusion down."""
+"""The report: one offline page without scripts, which reads from what to do down to the method."""
+
+import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-from plotly.offline import get_plotlyjs
+from markupsafe import Markup, escape
 
-from orchestration.report import evidence_charts, feature_charts, segment_charts
+from orchestration.report import evidence, features, segments
 from orchestration.report.subject import Subject
+from orchestration.segments.summary import circular_note, counted, direction
 
 __all__ = ["Subject", "render"]
 
@@ -14,19 +16,18 @@ def render(subject: Subject) -> str:
     pages = Environment(
         loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters |= {"whole": "{:,.0f}".format, "percent": _percent, "fixed": _fixed}
-    return pages.get_template("page.html.j2").render(
-        s=subject,
-        segment_charts=segment_charts,
-        evidence_charts=evidence_charts,
-        feature_charts=feature_charts,
-        plotly=Markup(get_plotlyjs()),
-    )
+    pages.filters |= {"whole": "{:,.0f}".format, "percent": _percent, "fixed": _fixed, "with_code": _with_code}
+    pages.filters |= {"counted": counted, "circular_note": circular_note, "direction": direction}
+    return pages.get_template("page.html.j2").render(s=subject, segments=segments, evidence=evidence, features=features)
 
 
-def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+def _percent(share: float | None) -> str:
+    return "–" if share is None else "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def _fixed(value: float | None, digits: int = 2) -> str:
     return "–" if value is None else f"{value:z.{digits}f}"
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))

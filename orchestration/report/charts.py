@@ -1,106 +1,118 @@
-"""Building blocks for Plotly figures. They are plain dicts, because Plotly's Python classes take long to validate."""
+"""The geometry of the report's charts, which templates/parts.html.j2 draws.
 
-import html
-import textwrap
+Lines and dots are SVG that stretches to its box, and all text is HTML around it. So labels wrap and keep their size on
+a phone, and a chart shows where scripts do not run.
+"""
+
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 
-Figure = dict[str, Any]
-
-INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
-DIVERGING = [[0, "#2166ac"], [0.5, "#f7f7f7"], [1, "#b35806"]]
-SEQUENTIAL = [[0, "#f7f7f7"], [1, "#9fb3c8"]]
+BLUE, ORANGE = "33,102,172", "179,88,6"
 
 
-def figure(traces: list[dict], x: str = "", y: str = "", height: int = 250, **layout: Any) -> Figure:
-    axis = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "fixedrange": True}
-    for name, title in (("xaxis", x), ("yaxis", y)):
-        layout[name] = (
-            axis | {"title": {"text": text(title), "standoff": 8, "font": {"size": 12}}} | layout.get(name, {})
-        )
-    defaults = {
-        "height": height,
-        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
-        "showlegend": False,
-        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
-    }
-    return {"data": traces, "layout": defaults | layout}
+class Scale(NamedTuple):
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, values: ArrayLike, margin: float = 0.05) -> "Scale":
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        room = margin * (high - low) or (0 if high > low else abs(low) / 2 or 1)
+        return cls(low - room, high + room)
+
+    def percent(self, values: ArrayLike) -> np.ndarray:
+        return (100 * (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)).round(1)
+
+    def ticks(self) -> list[float]:
+        """Two to five round numbers."""
+        unit = 10 ** np.floor(np.log10((self.high - self.low) / 5))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 5 > self.high - self.low)
+        return list(step * np.arange(np.ceil(self.low / step), np.floor(self.high / step) + 1))
 
 
-def text(words: object, width: int = 200) -> str:
-    """Plotly reads tags in labels, so users' text is escaped."""
-    return "<br>".join(html.escape(line, quote=False) for line in textwrap.wrap(str(words), width))
+class Line(NamedTuple):
+    name: str
+    x: ArrayLike
+    y: ArrayLike
 
 
-def numbers(values: Iterable[float], digits: int = 5) -> list[float | None]:
-    """Rounded to keep the page light. JSON has no NaN."""
-    return [float(f"{value:.{digits}g}") if np.isfinite(value) else None for value in np.asarray(values, dtype=float)]
+@dataclass(frozen=True)
+class Plot:
+    """Lines over whole numbers, such as k, one of which is marked."""
+
+    title: str
+    lines: list[Line]
+    marked: int
+
+    @property
+    def x(self) -> Scale:
+        return Scale.around(np.concatenate([line.x for line in self.lines]))
+
+    @property
+    def y(self) -> Scale:
+        return Scale.around(np.concatenate([line.y for line in self.lines]), 0.1)
+
+    @property
+    def x_ticks(self) -> list[int]:
+        first, last = int(np.ceil(self.x.low)), int(self.x.high)
+        return list(range(max(first, 1), last + 1, 1 + (last - first) // 10))
+
+    @property
+    def y_ticks(self) -> list[tuple[float, str]]:
+        values = self.y.ticks()
+        for digits in range(2, 12):
+            if len(set(labels := [compact(value, digits) for value in values])) == len(values):
+                break
+        return list(zip(values, labels, strict=True))
+
+    def path(self, line: Line) -> str:
+        return "M" + " ".join(points(self.x, self.y, line.x, line.y))
+
+    def dots(self, line: Line) -> str:
+        return dots(self.x, self.y, line.x, line.y)
 
 
-def line(x: Iterable[float], y: Iterable[float], name: str, colour: str = INK, dash: str = "solid") -> dict:
-    return {
-        "x": numbers(x),
-        "y": numbers(y),
-        "name": name,
-        "mode": "lines+markers",
-        "line": {"color": colour, "dash": dash},
-    }
+class Cell(NamedTuple):
+    text: str
+    shade: float = 0
+    """From -1, blue, to 1, orange."""
+    is_bold: bool = False
+
+    @property
+    def colour(self) -> str:
+        return f"rgba({BLUE if self.shade < 0 else ORANGE},{0.55 * min(1, abs(self.shade)):.2f})"
 
 
-def rule(axis: str, at: float, label: str = "", colour: str = GREY) -> dict:
-    """A dotted line across the plot, at this value of `axis`."""
-    other = "y" if axis == "x" else "x"
-    place = {f"{axis}0": at, f"{axis}1": at, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
-    caption = {
-        "text": label,
-        "textposition": "end",
-        "textangle": 0,
-        "xanchor": "left",
-        "yanchor": "top",
-        "font": {"size": 11, "color": GREY},
-    }
-    return {"type": "line", "line": {"color": colour, "width": 1.5, "dash": "dot"}, "label": caption, **place}
+Grid = list[tuple[str, dict[int, Cell]]]
+"""Rows of a heat map: a label, and a cell for each segment."""
 
 
-def categories(labels: Iterable[object], width: int, **more: Any) -> dict:
-    """An axis of positions 0, 1, ... with these labels, which may then repeat or look like numbers."""
-    ticks = [text(label, width) for label in labels]
-    return {
-        "tickvals": list(range(len(ticks))),
-        "ticktext": ticks,
-        "showgrid": False,
-        "ticks": "outside",
-        "tickcolor": "white",
-        **more,
-    }
+def points(across: Scale, up: Scale, x: ArrayLike, y: ArrayLike) -> Iterable[str]:
+    pairs = np.column_stack([across.percent(x), 100 - up.percent(y)])
+    return (f"{a:.4g},{b:.4g}" for a, b in pairs[np.isfinite(pairs).all(axis=1)])
 
 
-def heat_map(table: pd.DataFrame, form: str, limit: float | None = None, label_width: int = 14) -> Figure:
-    """Centred on zero if there is a `limit`, else for shares from 0 to 1."""
-    colours = (
-        {"colorscale": DIVERGING, "zmin": -limit, "zmax": limit}
-        if limit
-        else {"colorscale": SEQUENTIAL, "zmin": 0, "zmax": 1}
-    )
-    cells = [["" if pd.isna(value) else format(value, form) for value in row] for row in table.to_numpy(float)]
-    trace = {
-        "type": "heatmap",
-        "z": [numbers(row) for row in table.to_numpy(float)],
-        "text": cells,
-        "texttemplate": "%{text}" if table.shape[1] <= 20 else "",
-        "hovertemplate": "%{y}<br>%{x}: %{text}<extra></extra>",
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-    }
-    slanted = table.shape[1] > 9
-    return figure(
-        [trace | colours],
-        height=(150 if slanted else 80) + (28 if len(table) <= 20 else 16) * len(table),
-        xaxis=categories(table.columns, 40 if slanted else label_width, side="top", tickangle=-40 if slanted else 0),
-        yaxis=categories(table.index, 40, autorange="reversed"),
-    )
+def dots(across: Scale, up: Scale, x: ArrayLike, y: ArrayLike) -> str:
+    """Strokes of no length, whose round caps stay round when the picture is stretched.
+
+    They are sorted, because rows come in the order of their ids, which the page must not give away.
+    """
+    return "".join(f"M{point}h0" for point in sorted(set(points(across, up, x, y))))
+
+
+def area(heights: ArrayLike, steps: bool = False) -> str:
+    """Under a curve of evenly spaced heights, or under bars."""
+    y = np.asarray(heights, dtype=float)
+    x = np.repeat(np.linspace(0, 1, len(y) + 1), 2)[1:-1] if steps else np.linspace(0, 1, len(y))
+    outline = points(Scale(0, 1), Scale(0, 1.05 * y.max()), x, np.repeat(y, 2) if steps else y)
+    return f"M0,100 {' '.join(outline)} 100,100z"
+
+
+def compact(value: float, digits: int = 2, sign: str = "") -> str:
+    """Short enough for an axis or a narrow cell."""
+    size, suffix = next((pair for pair in ((1e6, "M"), (1e3, "k")) if abs(value) >= pair[0]), (1, ""))
+    return f"{float(f'{value / size:.{digits}g}'):{sign}z.12g}{suffix}"

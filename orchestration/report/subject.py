@@ -11,16 +11,17 @@ import pandas as pd
 
 from ml.assess import Assessment
 from ml.evidence.gather import Sample
-from ml.segmentation import components, preprocessing
+from ml.segmentation import components, preprocessing, profiles
 from ml.settings import DriftSettings, EvidenceSettings, FitSettings
-from orchestration.config.features import Feature, catalogue, in_words
+from orchestration.config.features import Feature, catalogue, flags, side_by_side
 from orchestration.config.settings import Settings
 from orchestration.home.releases.models import NamedModel
 from orchestration.segments.accounts import Accounts
+from orchestration.segments.summary import TABLES, Summary
+from orchestration.segments.tables import profiled_features
 
 # Okabe and Ito's colours, then four of Paul Tol's: both sets were chosen for colour-blind readers.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255", "#44AA99"]
-SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star", "pentagon", "hourglass"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Subject:
     tables: Mapping[str, pd.DataFrame]
     """By their gold names. A section whose table is not here is left out."""
     sample: Sample
+    overall: pd.Series
+    """The profiles' medians and rates, for all rows together."""
     centres: pd.DataFrame
     plane: np.ndarray
     """Like `tsne`, the place of each row of the sample."""
@@ -45,15 +48,22 @@ class Subject:
         return plain_rows(self.tables[name]) if name in self.tables else []
 
     @cached_property
+    def summary(self) -> Summary:
+        changes = self.tables.get("behavior_changes")
+        changed = None
+        if changes is not None:
+            changed = changes.account_id.nunique(), changes.account_id[changes.is_adverse].nunique()
+        return Summary({name: self.rows(name) for name in TABLES}, self.noun, changed)
+
+    @cached_property
     def names(self) -> dict[int, str]:
         return {row["segment_id"]: row["segment_name"] for row in self.rows("segment_profiles")}
 
     @cached_property
     def slots(self) -> dict[int, int]:
         """A segment's place in the palette follows from its id, so it is the same in every release."""
-        earlier = {row["from_segment_id"] for row in self.rows("segment_migration")} - {None, *self.names}
         slots: dict[int, int] = {}
-        for segment in [*sorted(self.names), *sorted(earlier)]:
+        for segment in sorted(self.names):
             options = [(segment + step) % len(PALETTE) for step in range(len(PALETTE))]
             slots[segment] = next((slot for slot in options if slot not in slots.values()), options[0])
         return slots
@@ -68,8 +78,8 @@ class Subject:
     def feature(self, name: str) -> Feature:
         return self.features.get(name) or Feature("", name)
 
-    def value(self, name: str, value: float | None) -> str:
-        return "–" if value is None else in_words(value, self.feature(name).unit)
+    def pair(self, name: str, first: float, second: float) -> tuple[str, str]:
+        return side_by_side(first, second, self.feature(name).unit)
 
     def in_labels(self, text: str) -> str:
         """A sentence from a table, with column names turned into words."""
@@ -90,6 +100,7 @@ def of_release(
         noun="accounts",
         tables={**tables, **({} if accounts.changes is None else {"behavior_changes": accounts.changes})},
         sample=sample,
+        overall=profiles.portfolio(accounts.usable, profiled_features(named), flags()),
         centres=model.centres,
         plane=components.plane(model.pca, sample.scaled),
         tsne=components.tsne(sample.scaled, settings.model) if settings.model.tsne else None,
@@ -105,6 +116,7 @@ def of_assessment(result: Assessment, file_name: str) -> Subject:
     tables = {
         "segmentation_verdict": result.summary,
         "segment_profiles": result.segments,
+        "segment_rules": result.rules,
         "natural_groups": result.groups,
         "segment_boundaries": result.boundaries,
         "segment_stability": result.stability,
@@ -123,6 +135,7 @@ def of_assessment(result: Assessment, file_name: str) -> Subject:
         noun="rows",
         tables=tables,
         sample=result.sample,
+        overall=result.overall,
         centres=result.centres,
         plane=components.plane(pca, scaled),
         features={name: Feature("", name, note=note) for name, note in notes.items()},

@@ -1,8 +1,10 @@
 """The accounts of one extract, and which of them can be segmented."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,16 +31,17 @@ class Accounts:
     """The first day of the extract, if that corrects a past month."""
     changes: pd.DataFrame | None = None
     """The table `behavior_changes`. A release in format 1 has none to promote."""
+    a_year_ago: pd.DataFrame | None = None
+    """The table `accounts_a_year_ago`; likewise."""
 
     @cached_property
     def status(self) -> pd.Series:
-        context = self.context.set_index("account_id").reindex(self.features.index)
         causes = {
-            "closed": context.closed_date.notna(),
-            "dormant": context.is_dormant,
+            "closed": self.features.has_closed,
+            "dormant": self.features.has_gone_dormant,
             "new": self.months_open < self.settings.min_observed_months,
         }
-        return first_that_holds(causes, context.index).fillna("active")
+        return first_that_holds(causes, self.features.index).fillna("active")
 
     @cached_property
     def months_open(self) -> pd.Series:
@@ -48,7 +51,7 @@ class Accounts:
 
     @cached_property
     def unsegmented_reasons(self) -> pd.Series:
-        return unsegmented_reasons(self.features.assign(account_status=self.status), self.settings)
+        return unsegmented_reasons(self.features, self.settings)
 
     @cached_property
     def usable(self) -> pd.DataFrame:
@@ -63,16 +66,23 @@ class Accounts:
         return evidence_rows(self.usable, self.settings)
 
 
+def exclusions(columns: Mapping[str, Any], settings: ModelSettings) -> dict[str, Any]:
+    """Who gets no segment, by reason, as far as these columns show. They may be pandas' or sqlglot's."""
+    months = settings.min_observed_months
+    tests: dict[str, tuple[str, Callable]] = {
+        "closed": ("has_closed", lambda flag: flag),
+        "dormant": ("has_gone_dormant", lambda flag: flag),
+        "no transactions": ("transaction_count", lambda count: count < 1),
+        f"observed for under {months} months": ("observed_months", lambda observed: observed < months),
+    }
+    if settings.segment_dormant:
+        del tests["dormant"]
+    return {reason: test(columns[name]) for reason, (name, test) in tests.items() if name in columns}
+
+
 def unsegmented_reasons(frame: pd.DataFrame, settings: ModelSettings) -> pd.Series:
     """The first reason that applies, or NULL. Nothing is imputed."""
-    causes, min_months = {}, settings.min_observed_months
-    if "account_status" in frame:
-        causes["closed"] = frame.account_status == "closed"
-        causes["dormant"] = (frame.account_status == "dormant") & (not settings.segment_dormant)
-    if "transaction_count" in frame:
-        causes["no transactions"] = frame.transaction_count == 0
-    if "observed_months" in frame:
-        causes[f"observed for under {min_months} months"] = frame.observed_months < min_months
+    causes = exclusions(frame, settings)
     causes |= {f"{name} is undefined": frame[name].isna() for name in settings.features}
     return first_that_holds(causes, frame.index)
 

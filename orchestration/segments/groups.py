@@ -12,7 +12,7 @@ from orchestration.config import features
 from orchestration.home.releases.models import NamedModel
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.inputs import Baseline
-from orchestration.segments.tables import profiled_features
+from orchestration.segments.tables import profiled_features, wording
 
 
 def natural_groups(
@@ -25,8 +25,8 @@ def natural_groups(
         labels, groups.count, _published(baseline), baseline.first_unused_group_id, settings.match_jaccard
     )
     assigned = pd.DataFrame({"natural_group_id": ids[labels], "segment_name": segment_names[usable.index]})
-    medians = profiled_features(named)
-    table = describe_groups(groups, sample, ids, usable, assigned, medians, features.flags(), features.labels())
+    statistics = profiled_features(named), features.flags()
+    table = describe_groups(groups, sample, ids, usable, assigned, *statistics, wording(usable), settings.seed)
     return assigned.natural_group_id.astype("Int64"), table
 
 

@@ -25,7 +25,7 @@ from orchestration.segments.user_tables import UserTables
 from orchestration.warehouse.gold import read_gold
 
 FEATURE_TABLE, CONTEXT_TABLE = "customer_behavior_features", "account_context"
-CHANGES_TABLE, MONTHS_TABLE = "behavior_changes", "account_months"
+CHANGES_TABLE, MONTHS_TABLE, YEAR_AGO_TABLE = "behavior_changes", "account_months", "accounts_a_year_ago"
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ def _group_releases(home: Home) -> list[Release]:
 
 def accounts_from_work(home: Home, source: Source, user_gold: Mapping[str, GoldTable]) -> Accounts:
     work, settings = home.work / source.key, source.settings.model
-    features, context, changes = (to_frame(read_gold(work, n)) for n in (FEATURE_TABLE, CONTEXT_TABLE, CHANGES_TABLE))
+    names = FEATURE_TABLE, CONTEXT_TABLE, CHANGES_TABLE, YEAR_AGO_TABLE
+    features, context, changes, year_ago = (to_frame(read_gold(work, name)) for name in names)
     (dates,) = read_gold(work, "as_of").to_pylist()
     features = features.set_index("account_id")
     if undescribed := [name for name in features if name not in catalogue()]:
@@ -83,22 +84,25 @@ def accounts_from_work(home: Home, source: Source, user_gold: Mapping[str, GoldT
     own = UserTables({name: read_gold(work, name) for name in user_gold}, dict(user_gold))
     is_synthetic = find_files(from_key(home, source.key).path, source.settings).is_synthetic
     features, span = own.join(features, settings.features), (dates["history_from"], dates["corrected_from"])
-    return Accounts(features, context, dates["as_of_date"], is_synthetic, settings, own, *span, changes)
+    return Accounts(features, context, dates["as_of_date"], is_synthetic, settings, own, *span, changes, year_ago)
 
 
 def accounts_from_release(release: Release, source: Source) -> Accounts:
     features, settings = release.table(FEATURE_TABLE).set_index("account_id"), source.settings.model
+    context, history = context_of(release), History.of(release)
+    if "has_closed" not in features:  # Format 1 had these in the context only.
+        status = context.set_index("account_id")
+        features = features.assign(has_closed=status.closed_date.notna(), has_gone_dormant=status.is_dormant)
     if missing := [name for name in catalogue() if name not in features]:
         raise UsageError(f"The current release has no feature {missing[0]}. Run its extract again, with a refit.")
     described = release.user_tables
     own = UserTables({name: read_arrow(release.file(f"{name}.parquet")) for name in described}, described)
     features = own.join(features, settings.features)
-    context, history = context_of(release), History.of(release)
-    changes = release.table(CHANGES_TABLE) if CHANGES_TABLE in release.table_names else None
-    history_from = history.history_from if history else None
-    return Accounts(
-        features, context, release.as_of, release.is_synthetic, settings, own, history_from, changes=changes
+    changes, year_ago = (
+        release.table(n) if n in release.table_names else None for n in (CHANGES_TABLE, YEAR_AGO_TABLE)
     )
+    span = history.history_from if history else None, None
+    return Accounts(features, context, release.as_of, release.is_synthetic, settings, own, *span, changes, year_ago)
 
 
 def context_of(release: Release) -> pd.DataFrame:

@@ -51,7 +51,6 @@ def _services(segment: pd.Series, portfolio: pd.Series) -> str:
 
 
 def _beside(feature: str, segment: pd.Series, portfolio: pd.Series, noun: str = "") -> str:
-    own, usual = (
-        features.in_words(row[f"median_{feature}"], features.catalogue()[feature].unit) for row in (segment, portfolio)
-    )
+    median = f"median_{feature}"
+    own, usual = features.side_by_side(segment[median], portfolio[median], features.catalogue()[feature].unit)
     return f"{own}{noun} (all accounts: {usual})"

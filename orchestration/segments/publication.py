@@ -17,11 +17,18 @@ from orchestration.home.releases.release import Release
 from orchestration.home.releases.segment_history import SEGMENT_HISTORY, history_files
 from orchestration.home.releases.switch import flush
 from orchestration.home.releases.write import write_release
-from orchestration.segments import changes
+from orchestration.segments import changes, outcomes
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.candidate import Candidate
 from orchestration.segments.comparison import totals
-from orchestration.segments.inputs import CHANGES_TABLE, CONTEXT_TABLE, FEATURE_TABLE, MONTHS_TABLE, Baseline
+from orchestration.segments.inputs import (
+    CHANGES_TABLE,
+    CONTEXT_TABLE,
+    FEATURE_TABLE,
+    MONTHS_TABLE,
+    YEAR_AGO_TABLE,
+    Baseline,
+)
 from orchestration.warehouse.gold import export_gold
 from orchestration.warehouse.history import export_history
 
@@ -51,6 +58,7 @@ def release_info(
         "candidate_agreement": agreement,
         "promotion_advised": advised,
         "promotion_advice": advice,
+        "foresight": outcomes.foresight(tables["segment_outcomes"]),
     }
     return pd.DataFrame([row]).astype({"history_from": changes.DATE})
 
@@ -100,6 +108,7 @@ def _tables(accounts: Accounts, tables: Mapping[str, pd.DataFrame]) -> dict[str,
         FEATURE_TABLE: accounts.features.reset_index(),
         CONTEXT_TABLE: accounts.context,
         CHANGES_TABLE: accounts.changes,
+        YEAR_AGO_TABLE: accounts.a_year_ago,
     }
     frames = {
         name: frame for name, frame in {**from_dbt, **tables}.items() if frame is not None and name != SEGMENT_HISTORY

@@ -4,23 +4,27 @@ import pandas as pd
 
 from ml.segmentation import profiles
 from ml.segmentation.naming import fits, naming_statistics
+from ml.segmentation.rule_texts import Wording, rule_table
+from ml.segmentation.rules import find_rules
 from orchestration.config import features
 from orchestration.config.settings import Settings
 from orchestration.home.releases.models import NamedModel
 from orchestration.segments import prose
+from orchestration.segments.reasons import segment_reasons
 
 
 def assignments(named: NamedModel, frame: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:
     """One row per row of `frame`; those with a reason keep their row, without a segment."""
-    assigned = named.model.assign(frame[reasons.isna()]).astype(
-        {"segment_id": "Int64", "runner_up_segment_id": "Int64"}
-    )
-    table = assigned.reindex(frame.index)
+    usable = frame[reasons.isna()]
+    assigned = named.model.assign(usable)
+    assigned["segment_reason"] = segment_reasons(named.model, usable, assigned.segment_id)
+    table = assigned.astype({"segment_id": "Int64", "runner_up_segment_id": "Int64"}).reindex(frame.index)
     table.insert(1, "segment_name", names_of(table.segment_id, named.names))
     table.insert(2, "clustering_algorithm", "Groups" if named.definition["method"] == "groups" else "K-means")
     table.insert(3, "number_of_segments", len(named.names))
     table.insert(6, "model_id", named.model.model_id)
-    return table.assign(unsegmented_reason=reasons)
+    table.insert(len(table.columns) - 1, "unsegmented_reason", reasons)
+    return table
 
 
 def names_of(segments: pd.Series, names: dict[int, str]) -> pd.Series:
@@ -31,6 +35,18 @@ def profiled_features(named: NamedModel) -> list[str]:
     return list(dict.fromkeys([*named.model.features, *features.MODEL_FEATURES, *features.EXTRA_FEATURES]))
 
 
+def wording(accounts: pd.DataFrame) -> Wording:
+    shares = [name for name, feature in features.catalogue().items() if feature.unit == "share"]
+    return Wording(features.labels(), shares, list(accounts.select_dtypes(bool)))
+
+
+def segment_rules(named: NamedModel, usable: pd.DataFrame, segments: pd.Series, seed: int) -> pd.DataFrame:
+    rules = find_rules(usable[named.model.features], segments, sorted(named.names), seed)
+    table = rule_table(rules, wording(usable)).rename_axis("segment_id").reset_index()
+    table.insert(1, "segment_name", names_of(table.segment_id, named.names))
+    return table
+
+
 def profile_table(
     named: NamedModel, usable: pd.DataFrame, segments: pd.Series, standing: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
@@ -38,7 +54,8 @@ def profile_table(
     statistics = profiles.statistics(usable, segments, medians, features.flags())
     for share, column in (("balance_share", "latest_balance"), ("inflow_share", "total_inflow")):
         statistics[share] = usable[column].groupby(segments).sum() / usable[column].sum()
-    table = profiles.describe(statistics, named.model.centres, named.names, standing).set_index("segment_id")
+    centres = profiles.confirmed(named.model.centres, usable, segments)
+    table = profiles.describe(statistics, centres, named.names, standing).set_index("segment_id")
 
     portfolio = profiles.portfolio(usable, medians, features.flags())
     now, overall = naming_statistics(usable, segments, settings.names)

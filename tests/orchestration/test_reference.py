@@ -14,6 +14,7 @@ from ml.segmentation.fit import fit_segments
 from ml.settings import FitSettings
 from orchestration.config.features import MODEL_FEATURES
 from tests import planting
+from tests.databases import assert_exported_sql_is_exact
 from tests.feeds import COMPARED, land, period
 from tests.support import (
     assert_same_features,
@@ -24,6 +25,7 @@ from tests.support import (
     read_extract,
     reference_folder,
     releases,
+    rule_matches,
     times_100,
     write_extract,
 )
@@ -150,6 +152,16 @@ def test_the_verdict_at_five_segments_holds_over_ten_seeds(real, data):
     features = pd.read_csv(data / "sample_features.csv")[list(MODEL_FEATURES)]
     verdicts = {assess(features, k=5, fit=FitSettings(seed=seed)).verdict for seed in range(10)}
     assert verdicts == {query(real, "from segmentation_verdict").verdict[0]}
+
+
+@pytest.mark.slow
+def test_its_rules_are_short_its_sql_is_exact_and_its_bad_loans_show(real):
+    assert rule_matches(real, "segment_rules", "segment_id") >= 0.9
+    assert query(real, "from segment_rules").rule_sql.str.count(" OR ").max() <= 3
+    assert_exported_sql_is_exact(real)
+    worst = query(real, "from segment_outcomes where outcome = 'bad_loan' order by lift desc").iloc[0]
+    assert (worst.segment_name, worst.stands_out, worst.is_circular) == ("High-volatility cash users", True, True)
+    assert worst.description in berka("status", home=real).ok()
 
 
 @pytest.mark.slow

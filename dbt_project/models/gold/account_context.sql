@@ -21,16 +21,6 @@ latest_loans as (
     from {{ ref('loans') }} as loans
     inner join as_of on loans.granted_date <= as_of.as_of_date
     group by loans.account_id
-),
-
-activity as (
-    select
-        account_id,
-        sum(transactions)::bigint as transactions_to_date,
-        max(last_transaction_date) as last_transaction_date,
-        max(last_customer_date) as last_customer_date
-    from {{ ref('monthly_activity') }}
-    group by account_id
 )
 
 select
@@ -44,17 +34,13 @@ select
     latest_loans.loan_status,
     accounts.opened_date,
     observed.closed_date,
-    coalesce(activity.transactions_to_date, 0) as transactions_to_date,
-    activity.last_transaction_date,
-    activity.last_customer_date,
-    observed.closed_date is null
-    and coalesce(activity.last_customer_date, observed.first_day) <= as_of.as_of_date - to_months(run.dormant_months)
-        as is_dormant
+    observed.transactions_to_date,
+    observed.last_transaction_date,
+    observed.last_customer_date,
+    observed.is_dormant
 from {{ ref('accounts') }} as accounts
 inner join {{ ref('observed_accounts') }} as observed on accounts.account_id = observed.account_id
 cross join as_of
-cross join {{ source('run', 'options') }} as run
 left join owners on accounts.account_id = owners.account_id
 left join {{ ref('districts') }} as districts on accounts.district_id = districts.district_id
 left join latest_loans on accounts.account_id = latest_loans.account_id
-left join activity on accounts.account_id = activity.account_id

@@ -15,7 +15,7 @@ calendar as (
 ),
 
 salaries as (
-    {{ salaried_accounts(dated('first_recent_month')) }}
+    {{ salaried_accounts('select 0, as_of_date, first_recent_month from as_of') }}
 ),
 
 recent as not materialized (

@@ -177,6 +177,28 @@ models:
             label: service variety
             unit: services
             note: "The breadth of the relationship, with no single rare service dominating."
+      - name: has_closed
+        description: Its closing date has come, so it gets no segment.
+        config: {meta: {label: closed, unit: status, note: &status "Decides who gets a segment."}}
+      - name: has_gone_dormant
+        description: It is open, and its customer has made no transaction for 6 months.
+        config: {meta: {label: dormant, unit: status, note: *status}}
+
+  - name: accounts_a_year_ago
+    description: >-
+      One row per account that had been opened a year ago, with what has happened to it since. It also has the columns of
+      customer_behavior_features as they were then, but for median_balance.
+    columns:
+      - {name: account_id, description: The account., data_tests: [unique]}
+      - {name: start_date, description: The last day of the as-of date's month in the year before.}
+      - {name: took_loan, description: A loan was granted since.}
+      - {name: took_card, description: A card was issued since.}
+      - {name: became_overdrawn, description: A transaction since left its balance below zero; NULL if it began there.}
+      - {name: went_dormant, description: It is dormant now; NULL if it was then.}
+      - {name: closed_account, description: It was closed since.}
+      - name: inflow_change
+        description: Its inflow per day since, over that in the year before, less 1; NULL if there was none before.
+      - {name: balance_change, description: Its latest balance less that of then.}
 
   - name: account_context
     description: One row per account, with who and where its owner is. For reading segments; never a model input.

@@ -1,6 +1,11 @@
-with totals as (
+with months as (
+    {{ months_in_window() }}
+),
+
+totals as (
     select
         account_id,
+        years_ago,
         sum(transactions)::bigint as n,
         sum(overdrawn) as overdrawn,
         sum(balance_total) as total,
@@ -8,9 +13,8 @@ with totals as (
         min(lowest_balance) as lowest,
         max(highest_balance) as highest,
         arg_max(closing_balance, month) as latest
-    from {{ ref('monthly_activity') }}
-    where month >= {{ dated('window_start') }}
-    group by account_id
+    from months
+    group by account_id, years_ago
 ),
 
 -- Measured from the minimum, so that the final subtraction does not cancel.
@@ -24,6 +28,7 @@ spreads as (
 
 select
     account_id,
+    years_ago,
     total::double / n as average_balance,
     sqrt(greatest(squares - excess * excess / n, 0) / nullif(n - 1, 0)) as balance_std,
     lowest::double as minimum_balance,

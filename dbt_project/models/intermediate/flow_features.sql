@@ -1,6 +1,11 @@
-with totals as (
+with months as (
+    {{ months_in_window() }}
+),
+
+totals as (
     select
         account_id,
+        years_ago,
         count(*) as active_months,
         sum(transactions)::bigint as transaction_count,
         sum(inflows) as inflows,
@@ -11,9 +16,8 @@ with totals as (
         sum(inflow)::double as total_inflow,
         sum(outflow)::double as total_outflow,
         bit_or(kinds) as kinds
-    from {{ ref('monthly_activity') }}
-    where month >= {{ dated('window_start') }}
-    group by account_id
+    from months
+    group by account_id, years_ago
 ),
 
 varieties as (
@@ -22,7 +26,8 @@ varieties as (
         count(distinct kinds.operation) as operation_diversity,
         count(distinct nullif(kinds.purpose, 'unspecified')) as purpose_diversity,
         count(*) as transaction_diversity,
-        list(distinct kinds.purpose) as purposes
+        list(distinct kinds.purpose) as purposes,
+        list(distinct kinds.purpose) filter (where kinds.operation = 'outgoing_transfer') as transfer_purposes
     from (select distinct totals.kinds from totals) as used
     inner join {{ ref('transaction_kinds') }} as kinds on (used.kinds & kinds.kind_bit) != 0
     group by used.kinds
@@ -30,6 +35,7 @@ varieties as (
 
 select
     totals.account_id,
+    totals.years_ago,
     totals.transaction_count,
     totals.active_months,
     totals.total_inflow,
@@ -43,6 +49,7 @@ select
     varieties.operation_diversity,
     varieties.purpose_diversity,
     varieties.transaction_diversity,
-    varieties.purposes
+    varieties.purposes,
+    varieties.transfer_purposes
 from totals
 inner join varieties on totals.kinds = varieties.kinds

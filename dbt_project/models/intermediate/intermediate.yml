@@ -1,6 +1,14 @@
 models:
+  - name: feature_dates
+    description: >-
+      The two dates for which features are computed: the as-of date, and a year before, from which the outcomes are
+      measured.
+  - name: observations
+    description: >-
+      One row per feature date and account opened by then, with the days and the months that it is observed for, and
+      whether it is dormant.
   - name: observed_accounts
-    description: One row per account opened by the as-of date, with the days and the months that it is observed for.
+    description: The observations on the as-of date.
   - name: transaction_kinds
     description: >-
       One row per pair of operation and purpose. Each has a bit, so that one number holds the kinds that an account has
@@ -8,13 +16,17 @@ models:
   - name: monthly_activity
     description: One row per account and month with transactions, up to the as-of date. Its columns add up over months.
   - name: flow_features
-    description: One row per account with transactions in the window, with their counts, sums, shares and variety.
+    description: One row per feature date and account with transactions in the window, with their counts, sums, shares and variety.
   - name: balance_features
-    description: One row per account with transactions in the window, with the level and spread of its balances.
+    description: One row per feature date and account with transactions in the window, with the level and spread of its balances.
   - name: median_balances
-    description: One row per account with transactions in the window. A median cannot be put together from months.
+    description: >-
+      One row per account with transactions in the window. A median cannot be put together from months, and is too
+      costly to compute for a year ago as well.
   - name: service_features
-    description: One row per account, with the services that it uses.
+    description: One row per feature date and account, with the services that it uses.
+  - name: dated_features
+    description: One row per feature date and account, with all features.
   - name: monthly_series
     description: One row per open account, with each measure of its recent months as a list, the latest first.
   - name: pauses

@@ -14,6 +14,7 @@ with middles as (
 
 select
     account_id,
+    0 as years_ago,
     sum(balance)::double / count(*) as median_balance
 from middles
 group by account_id

@@ -1,57 +1,70 @@
-with cards as (
+with dates as (
+    select * from {{ ref('feature_dates') }}
+),
+
+cards as (
     select
         dispositions.account_id,
+        dates.years_ago,
         count(*) as card_count
     from {{ ref('cards') }} as cards
     inner join {{ ref('dispositions') }} as dispositions on cards.disposition_id = dispositions.disposition_id
-    where cards.issued_date <= {{ dated('as_of_date') }}
-    group by dispositions.account_id
+    inner join dates on cards.issued_date <= dates.feature_date
+    group by all
 ),
 
 loans as (
     select
         loans.account_id,
+        dates.years_ago,
         count(*) as loan_count
     from {{ ref('loans') }} as loans
-    where loans.granted_date <= {{ dated('as_of_date') }}
-    group by loans.account_id
+    inner join dates on loans.granted_date <= dates.feature_date
+    group by all
 ),
 
--- Standing orders carry no date, so they cannot be cut.
+-- Standing orders carry no date. Today's would give away what came later, such as the order that repays a new loan. So
+-- for a year ago, each purpose for which the account had sent a transfer stands for one.
 orders as (
     select
         account_id,
-        count(*) as standing_order_count,
-        bool_or(purpose = 'household') as has_household,
-        bool_or(purpose = 'insurance') as has_insurance,
-        bool_or(purpose = 'leasing') as has_leasing
+        0 as years_ago,
+        list(purpose) as purposes
     from {{ ref('standing_orders') }}
     group by account_id
+    union all
+    select
+        account_id,
+        years_ago,
+        transfer_purposes as purposes
+    from {{ ref('flow_features') }}
+    where years_ago > 0
 ),
 
 salaries as (
-    {{ salaried_accounts(dated('window_start')) }}
+    {{ salaried_accounts('select * from dates') }}
 )
 
 select
     accounts.account_id,
+    accounts.years_ago,
     coalesce(cards.card_count, 0) as card_count,
     coalesce(loans.loan_count, 0) as loan_count,
-    coalesce(orders.standing_order_count, 0) as standing_order_count,
+    coalesce(len(orders.purposes), 0) as standing_order_count,
     cards.account_id is not null as has_card,
     loans.account_id is not null as has_loan,
-    orders.account_id is not null as has_standing_order,
+    standing_order_count > 0 as has_standing_order,
     salaries.account_id is not null as receives_salary_like_deposit,
     list_contains(flows.purposes, 'pension') is true as receives_pension,
-    (list_contains(flows.purposes, 'household') or orders.has_household) is true as pays_household_expenses,
-    (list_contains(flows.purposes, 'insurance') or orders.has_insurance) is true as pays_insurance,
-    orders.has_leasing is true as makes_leasing_payments,
+    list_contains(list_concat(flows.purposes, orders.purposes), 'household') is true as pays_household_expenses,
+    list_contains(list_concat(flows.purposes, orders.purposes), 'insurance') is true as pays_insurance,
+    list_contains(orders.purposes, 'leasing') is true as makes_leasing_payments,
     has_card::bigint + has_loan::int + has_standing_order::int + receives_salary_like_deposit::int
     + receives_pension::int + pays_household_expenses::int + pays_insurance::int + makes_leasing_payments::int
         as service_diversity
-from {{ ref('observed_accounts') }} as accounts
-left join {{ ref('flow_features') }} as flows on accounts.account_id = flows.account_id
-left join salaries on accounts.account_id = salaries.account_id
-left join cards on accounts.account_id = cards.account_id
-left join loans on accounts.account_id = loans.account_id
-left join orders on accounts.account_id = orders.account_id
+from {{ ref('observations') }} as accounts
+left join {{ ref('flow_features') }} as flows using (account_id, years_ago)
+left join salaries using (account_id, years_ago)
+left join cards using (account_id, years_ago)
+left join loans using (account_id, years_ago)
+left join orders using (account_id, years_ago)

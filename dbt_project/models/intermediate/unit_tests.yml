@@ -31,13 +31,15 @@ unit_tests:
   - name: a_salary_is_large_steady_and_from_one_sender_in_three_months
     model: service_features
     given:
-      - *as_of
+      - &dates
+        input: ref('feature_dates')
+        rows: [{years_ago: 0, feature_date: 1998-03-01, window_start: 0001-01-01}]
       - {input: "ref('cards')", rows: []}
       - {input: "ref('dispositions')", rows: []}
       - {input: "ref('loans')", rows: []}
       - {input: "ref('standing_orders')", rows: []}
-      - {input: "ref('flow_features')", format: sql, rows: "select 0 as account_id, ['other'] as purposes"}
-      - {input: "ref('observed_accounts')", format: sql, rows: "select range as account_id from range(1, 8)"}
+      - {input: "ref('flow_features')", rows: []}
+      - {input: "ref('observations')", format: sql, rows: "select range as account_id, 0 as years_ago from range(1, 8)"}
       - input: ref('transactions')
         format: sql
         rows: |
@@ -67,9 +69,12 @@ unit_tests:
         7,false
 
   - name: months_are_calendar_months_with_both_ends_counted_until_the_closing
-    model: observed_accounts
+    model: observations
     given:
       - *as_of
+      - *dates
+      - {input: "ref('monthly_activity')", rows: []}
+      - {input: "source('run', 'options')", rows: [{dormant_months: 6}]}
       - input: ref('accounts')
         rows:
           - {account_id: 1, opened_date: 1997-01-31, closed_date: 1998-06-30}

@@ -32,7 +32,7 @@ RELEASE = "An immutable folder of gold tables, models and the report, made curre
 
 @dg.multi_asset(
     group_name="publishing",
-    ins=gold_ins("customer_segments", "segment_profiles", "feature_drift"),
+    ins=gold_ins("customer_segments", "segment_profiles", "segment_outcomes", "feature_drift"),
     outs=gold_outs("release_info"),
     check_specs=grain_checks("release_info"),
 )
@@ -51,7 +51,7 @@ def describe_the_release(
 @dg.multi_asset(
     group_name="publishing",
     ins=gold_ins(*TABLES),
-    outs={"report": stored_out("One offline HTML page, from the verdict down to the features. It has no account ids.")},
+    outs={"report": stored_out("One offline HTML page, from what to do down to the method. It has no account ids.")},
 )
 def render_the_report(
     accounts: Accounts, baseline: Baseline, segmentation_model: NamedModel, **tables: pd.DataFrame

@@ -11,8 +11,10 @@ from orchestration.segments import changes, tables
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.groups import natural_groups
 from orchestration.segments.inputs import Baseline
+from orchestration.segments.outcomes import outcome_table
 
 TODAY = ("customer_segments", "behavioral_outliers", "segment_profiles", "natural_groups")
+TO_ACT_ON = ("segment_rules", "segment_outcomes")
 OVER_TIME = ("segment_history", "segment_migration")
 
 
@@ -26,7 +28,7 @@ def assign_the_accounts(
 ) -> Events:
     model, settings = segmentation_model.model, baseline.settings
     assigned = tables.assignments(segmentation_model, accounts.features, accounts.unsegmented_reasons)
-    assigned.insert(len(assigned.columns) - 1, "is_dormant", accounts.context.set_index("account_id").is_dormant)
+    assigned.insert(assigned.columns.get_loc("unsegmented_reason"), "is_dormant", accounts.features.has_gone_dormant)
     assigned["account_status"] = accounts.status
     assigned["natural_group_id"], groups = natural_groups(
         evidence.groups, accounts, baseline, segmentation_model, assigned.segment_name
@@ -40,6 +42,27 @@ def assign_the_accounts(
         behavioral_outliers=outliers.assign(model_id=model.model_id).reset_index(),
         segment_profiles=profiles.assign(model_id=model.model_id),
         natural_groups=groups,
+    )
+
+
+@dg.multi_asset(
+    group_name="segments",
+    ins=gold_ins("customer_segments"),
+    outs=gold_outs(*TO_ACT_ON),
+    check_specs=grain_checks(*TO_ACT_ON),
+)
+def find_rules_and_outcomes(
+    context: dg.AssetExecutionContext,
+    accounts: Accounts,
+    segmentation_model: NamedModel,
+    customer_segments: pd.DataFrame,
+) -> Events:
+    named, segments = segmentation_model, customer_segments.set_index("account_id").segment_id.dropna().astype(int)
+    rules = tables.segment_rules(named, accounts.usable, segments, accounts.settings.seed)
+    yield from gold_outputs(
+        context,
+        segment_rules=rules.assign(model_id=named.model.model_id),
+        segment_outcomes=outcome_table(accounts, named, segments).assign(model_id=named.model.model_id),
     )
 
 

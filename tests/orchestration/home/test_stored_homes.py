@@ -1,6 +1,6 @@
 """Homes that earlier versions wrote must open whole in this one.
 
-Each has two releases of a generated bank. It was made under scikit-learn 1.7.2, and its reports lack Plotly.
+Each has two releases of a generated bank. It was made under scikit-learn 1.7.2, and its reports are cut short.
 """
 
 import json
@@ -25,10 +25,7 @@ def test_a_model_from_another_scikit_learn_gives_the_same_segments(stored, tmp_p
     assert (
         json.loads((stored / "current/manifest.json").read_text())["libraries"]["scikit-learn"] != sklearn.__version__
     )
-    # The status is new in format 2. With it, `score` leaves out the same accounts as a run.
-    query(stored, SCORABLE.replace("account_status", "columns('account_status|is_dormant')")).to_parquet(
-        tmp_path / "in.parquet"
-    )
+    query(stored, SCORABLE).to_parquet(tmp_path / "in.parquet")
     berka("score", tmp_path / "in.parquet", "-o", tmp_path / "now.parquet", home=stored).ok()
     now = pd.read_parquet(tmp_path / "now.parquet")
     then = query(stored, "from customer_segments left join behavioral_outliers using (account_id) order by account_id")
@@ -41,6 +38,9 @@ def test_it_can_be_read_built_upon_and_rolled_back(stored):
     assert_whole(stored)
     assert "Pension and bills" in berka("status", home=stored).ok()
     assert "1997-12-31" in berka("explain", 1, home=stored).ok()
+    assert json.loads(berka("status", "--json", home=stored).ok())["current"]["release_id"] == current(stored)
+    exported = query(stored, f"from ({berka('export-sql', home=stored).ok()}) order by account_id")
+    assert exported.equals(query(stored, "select account_id, segment_id from customer_segments order by account_id"))
     berka("promote", home=stored).ok()
     assert query(stored, "from segment_history").as_of_date.nunique() == 2
     for _ in range(2):

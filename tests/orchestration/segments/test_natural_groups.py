@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tests import cases
+from tests.databases import assert_exported_sql_is_exact
 from tests.support import SCORABLE, berka, new_home, query
 
 # The generated bank has groups in these.
@@ -39,6 +40,7 @@ def test_groups_become_segments_that_are_frozen_scored_and_keep_their_ids(empty_
     assert set(now.model_id.dropna()) == {model}
     assert (now.natural_group_id.reindex(first.index) == first.natural_group_id).mean() > 0.9
     assert pd.crosstab(now.segment_id, now.natural_group_id).max(axis=1).sum() > 0.97 * now.segment_id.count()
+    assert_exported_sql_is_exact(home)
     query(home, SCORABLE).to_parquet(tmp_path / "in.parquet")
     berka("score", tmp_path / "in.parquet", "-o", tmp_path / "out.csv", home=home).ok()
     assert pd.read_csv(tmp_path / "out.csv").segment_id.fillna(-1).tolist() == now.segment_id.fillna(-1).tolist()
