@@ -27,7 +27,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	DBT_TARGET_PATH=$(CURDIR)/.venv/dbt-lint $(BIN)/sqlfluff lint dbt_project
+	DBT_TARGET_PATH=$(CURDIR)/.venv/dbt-lint $(BIN)/sqlfluff lint --processes 0 dbt_project
 
 docs: install
 	$(BIN)/python -m tests.reference_docs

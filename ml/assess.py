@@ -98,11 +98,12 @@ def assess(
     found = gather(drawn, groups, fitted.inertias, fit, evidence)
 
     centres = fitted.centres(np.arange(choice.k))
-    marked, wording = profiles.confirmed(centres, chosen.values, segments), Wording(categories=chosen.categories)
-    names = profiles.descriptive_names(marked, labels={})
-    rules = rule_table(find_rules(chosen.values, segments, list(names), fit.seed), wording)
     medians = [name for name in chosen.columns if name in chosen.values]
-    statistics = profiles.statistics(chosen.values, segments, medians, rates=chosen.indicators)
+    statistics = profiles.statistics(chosen.values, segments, medians, chosen.indicators)
+    overall = profiles.portfolio(chosen.values, medians, chosen.indicators)
+    marked, wording = profiles.confirmed(centres, statistics, overall), Wording(categories=chosen.categories)
+    names = profiles.descriptive_names(marked, wording.labels)
+    rules = rule_table(find_rules(chosen.values, segments, list(names), fit.seed), wording)
     summary = verdict_table(found, names, choice, fit.transform, REMEDY)
     in_groups = group_labels(groups, drawn, fitted.preprocessing, chosen.values, fit.seed)
     assigned = pd.DataFrame({"natural_group_id": in_groups, "segment_name": segments.map(names)})
@@ -117,7 +118,7 @@ def assess(
         explanation=summary.explanation[0],
         segments=profiles.describe(statistics, marked, names, found.standing()),
         rules=rules.rename_axis("segment_id").reset_index(),
-        overall=profiles.portfolio(chosen.values, medians, chosen.indicators),
+        overall=overall,
         boundaries=found.boundaries,
         labels=by_row(segments, "segment_id"),
         groups=describe_groups(

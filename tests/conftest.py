@@ -7,7 +7,8 @@ from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.support", "tests.feeds")
 
-from tests import support  # noqa: E402
+from orchestration.warehouse import process, project  # noqa: E402
+from tests import forked_dbt, support  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -16,6 +17,14 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _away_from_real_homes(tmp_path, monkeypatch):
     monkeypatch.setenv("BERKA_HOME", str(tmp_path / "default-home"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _with_dbt_imported_once():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(project, "start_dbt", forked_dbt.start_dbt)
+        patch.setattr(process, "start_dbt_early", lambda: None)
+        yield
 
 
 @pytest.fixture(scope="session")

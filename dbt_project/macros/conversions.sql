@@ -86,7 +86,8 @@
 
 {# `mark` is the column's decimal mark. If that is unknown, a value with a point or a comma is not read. #}
 {% macro to_number(text, mark, type='decimal(18, 4)') -%}
-    coalesce(
+    {#- Outside a CASE, DuckDB runs the repeated patterns of the second reading on every row, which is 25 times slower. #}
+    case when {{ text }} is not null then coalesce(
         {#- A cast alone would read 2021_03 as 202103. #}
         case when ({{ mark }} = '.' or not contains({{ text }}, '.')) and not contains({{ text }}, '_')
             then try_cast({{ text }} as {{ type }})
@@ -99,7 +100,7 @@
                     then regexp_replace({{ bare_number(text) }}, '[^-\d.eE]', '', 'g')
             end as {{ type }}
         )
-    )
+    ) end
 {%- endmacro %}
 
 

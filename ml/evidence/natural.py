@@ -36,7 +36,10 @@ def describe_groups(
 ) -> pd.DataFrame:
     """One row per group, under its id in `ids`. `assigned` has each row's `natural_group_id` and `segment_name`."""
     scaled, labels = pd.DataFrame(sample.scaled, columns=sample.raw.columns), wording.labels
-    centres = profiles.confirmed(scaled.groupby(ids[groups.labels]).mean(), rows, assigned.natural_group_id)
+    statistics = profiles.statistics(rows, assigned.natural_group_id, medians, rates)
+    centres = profiles.confirmed(
+        scaled.groupby(ids[groups.labels]).mean(), statistics, profiles.portfolio(rows, medians, rates)
+    )
     table = pd.DataFrame(
         {
             "group_name": profiles.descriptive_names(centres, labels) if groups.count > 1 else "No separate groups",
@@ -50,9 +53,7 @@ def describe_groups(
         }
     )
     rules = find_rules(rows[sample.raw.columns], assigned.natural_group_id, ids.tolist(), seed)
-    table = table.join(rule_table(rules, wording)).join(
-        profiles.statistics(rows, assigned.natural_group_id, medians, rates)
-    )
+    table = table.join(rule_table(rules, wording)).join(statistics)
     return table.rename_axis("natural_group_id").reset_index()
 
 

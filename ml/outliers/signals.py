@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
+from scipy.spatial import KDTree
 from sklearn.ensemble import IsolationForest
 from sklearn.mixture import GaussianMixture
 
@@ -44,8 +45,15 @@ class OutlierModel:
     """New scores are ranked among these, so a row's percentile does not depend on the rows scored with it."""
 
 
-def fit_forest(scaled: np.ndarray, settings: OutlierSettings, seed: int) -> IsolationForest:
-    return IsolationForest(n_estimators=settings.trees, contamination=settings.share, random_state=seed).fit(scaled)
+def fit_forest(scaled: np.ndarray, trees: int, seed: int) -> IsolationForest:
+    """Without a contamination, for which scikit-learn would score every row. `set_share` gives it one."""
+    return IsolationForest(n_estimators=trees, random_state=seed).fit(scaled)
+
+
+def set_share(forest: IsolationForest, share: float, training_scores: pd.DataFrame) -> IsolationForest:
+    """So that its `predict` flags this share of the training rows, for programs that load it."""
+    forest.set_params(contamination=share).offset_ = -training_scores.isolation.quantile(1 - share)
+    return forest
 
 
 def fit_outliers(
@@ -64,7 +72,7 @@ def fit_outliers(
         medians=np.array([raw[rows].median() for rows in members]),
         bounds=_bounds(raw),
     )
-    forest = fit_forest(scaled, settings, seed)
+    forest = fit_forest(scaled, settings.trees, seed)
     scores = _signals(norms, forest, scaled, measure, gmm).drop(columns="feature")
     thresholds = {
         "distance_percentile": 1 - settings.share,
@@ -72,7 +80,7 @@ def fit_outliers(
         "deviation": _upper_threshold(scores.deviation, settings.share),
         "isolation": _upper_threshold(scores.isolation, settings.share),
     }
-    return OutlierModel(norms, forest, thresholds, scores)
+    return OutlierModel(norms, set_share(forest, settings.share, scores), thresholds, scores)
 
 
 def score_outliers(
@@ -126,11 +134,13 @@ def score_outliers(
 def _signals(
     norms: Norms, forest: IsolationForest, scaled: np.ndarray, measure: Distances, gmm: GaussianMixture
 ) -> pd.DataFrame:
-    chunks = np.array_split(scaled, 1 + len(scaled) // CHUNK_ROWS)
+    # Similar rows take the same branches, so the forest is nearly twice as fast when they follow each other.
+    order = KDTree(scaled, leafsize=32, balanced_tree=False, compact_nodes=False).indices
+    chunks = np.array_split(order, 1 + len(scaled) // CHUNK_ROWS)
     # Threads, because walking the trees releases the GIL and a forest is slow to send to another process.
     with ThreadPoolExecutor(cpu_count()) as threads:
-        scored = list(threads.map(lambda chunk: _chunk_signals(norms, forest, chunk, measure, gmm), chunks))
-    return pd.concat(scored, ignore_index=True).round(DECIMALS)
+        scored = list(threads.map(lambda rows: _chunk_signals(norms, forest, scaled[rows], measure, gmm), chunks))
+    return pd.concat(scored).take(np.argsort(order)).reset_index(drop=True).round(DECIMALS)
 
 
 def _chunk_signals(

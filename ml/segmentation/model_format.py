@@ -9,10 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
-from ml.outliers.signals import Norms, OutlierModel, fit_forest
+from ml.outliers.signals import Norms, OutlierModel, fit_forest, set_share
 from ml.segmentation.model import Model, kmeans_at
 from ml.segmentation.preprocessing import new_pipeline, scale
-from ml.settings import OutlierSettings
 
 # The documented attributes that each estimator needs in order to transform or predict.
 FITTED = {
@@ -52,8 +51,8 @@ def from_parameters(saved: dict[str, Any], training: pd.DataFrame, training_scor
     forest = saved["forest"]
     outliers = OutlierModel(
         Norms(**{name: np.array(values) for name, values in saved["norms"].items()}),
-        fit_forest(
-            scale(pipeline, training), OutlierSettings(trees=forest["trees"], share=forest["share"]), forest["seed"]
+        set_share(
+            fit_forest(scale(pipeline, training), forest["trees"], forest["seed"]), forest["share"], training_scores
         ),
         saved["thresholds"],
         training_scores,

@@ -21,7 +21,9 @@ def name_segments(
 ) -> tuple[dict[int, str], dict[int, str]]:
     """The key of each rule-given name, and every segment's name. From the training data, so that they stay put."""
     keys = match_rules(*naming_statistics(training, segments, rules), rules, inherited)
-    described = profiles.descriptive_names(profiles.confirmed(centres, training, segments), labels)
+    columns = list(centres.columns)
+    medians = profiles.statistics(training, segments, columns, []), profiles.portfolio(training, columns, [])
+    described = profiles.descriptive_names(profiles.confirmed(centres, *medians), labels)
     return keys, described | {s: rules[key].name for s, key in keys.items()}
 
 

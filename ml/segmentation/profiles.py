@@ -34,15 +34,13 @@ def describe(
     return profiles.astype({"population_size": int, "group_id": "Int64", "is_distinct_group": bool}).reset_index()
 
 
-def confirmed(centres: pd.DataFrame, rows: pd.DataFrame, segments: pd.Series | np.ndarray) -> pd.DataFrame:
-    """The centres, with 0 for each coordinate that the segment's median does not bear out.
+def confirmed(centres: pd.DataFrame, table: pd.DataFrame, overall: pd.Series) -> pd.DataFrame:
+    """The centres, with 0 for each coordinate that the medians in `statistics` and `portfolio` contradict.
 
     In a skewed column a segment's mean can be low while its median is high, and readers are shown the median.
     """
-    values = rows[centres.columns].astype(float)
-    sides = np.sign(values.groupby(segments).median() - values.median()).reindex(centres.index)
-    is_flag = values.isin([0, 1]).all()  # Shown as a rate, which is a mean.
-    return centres.where((sides == np.sign(centres)) | is_flag, 0.0)
+    shifts = (table - overall).reindex(index=centres.index, columns="median_" + centres.columns)
+    return centres.mask(np.sign(shifts.to_numpy(float)) * centres < 0, 0.0)
 
 
 def defining_features(centre: pd.Series) -> str:

@@ -33,10 +33,14 @@ def _texts(rule: Rule, wording: Wording) -> tuple[str, str]:
     leaves = [[test for column in leaf.items() for test in _tests(*column, wording)] for leaf in rule.leaves]
     if not leaves[0]:
         return "TRUE", "All."
-    sql = exp.or_(*(exp.and_(*(test for test, _ in leaf)) for leaf in leaves))
-    words = "; or ".join(" and ".join(words for _, words in leaf) for leaf in leaves)
-    # In brackets, so that it can be joined to other conditions.
-    return (exp.paren(sql) if len(leaves) > 1 else sql).sql("duckdb"), f"{words[0].upper()}{words[1:]}."
+    common = [test for test in leaves[0] if all(test in leaf for leaf in leaves)]
+    ways = [[test for test in leaf if test not in common] for leaf in leaves] if len(leaves) > 1 else []
+    conditions, parts = [test for test, _ in common], [" and ".join(words for _, words in common)] if common else []
+    if ways:  # In brackets, so that the rule can be joined to other conditions.
+        conditions.append(exp.paren(exp.or_(*(exp.and_(*(test for test, _ in way)) for way in ways))))
+        parts.append("either " + "; or ".join(" and ".join(words for _, words in way) for way in ways))
+    text = ", and ".join(parts)
+    return exp.and_(*conditions).sql("duckdb"), f"{text[0].upper()}{text[1:]}."
 
 
 def _tests(name: str, bounds: Range, wording: Wording) -> Iterator[tuple[exp.Expr, str]]:
@@ -48,11 +52,12 @@ def _tests(name: str, bounds: Range, wording: Wording) -> Iterator[tuple[exp.Exp
     elif name in wording.flags:
         yield (column, label) if is_set else (exp.not_(column), f"no {label}")
     else:
-        above, up_to = (_shown(limit, name in wording.shares) for limit in bounds)
+        above, up_to = (_shown(limit, name, wording) for limit in bounds)
         if bounds.above > -math.inf:
             yield column > _literal(bounds.above), f"{label} over {above}"
         if bounds.up_to < math.inf:
-            yield column <= _literal(bounds.up_to), f"{'' if bounds.above > -math.inf else f'{label} '}at most {up_to}"
+            start = "" if bounds.above > -math.inf else f"{label} "
+            yield column <= _literal(bounds.up_to), f"{start}{'' if up_to == '0%' else 'at most '}{up_to}"
 
 
 def _literal(limit: float) -> exp.Expr:
@@ -61,6 +66,8 @@ def _literal(limit: float) -> exp.Expr:
     )
 
 
-def _shown(limit: float, is_share: bool) -> str:
-    """Without a comma below 10,000, where the number may be a year."""
-    return f"{100 * limit:.12g}%" if is_share else format(limit, ",.15g" if abs(limit) >= 10_000 else ".15g")
+def _shown(limit: float, name: str, wording: Wording) -> str:
+    if name in wording.shares:
+        return f"{100 * limit:.12g}%"
+    may_be_a_year = name not in wording.labels and abs(limit) < 10_000
+    return format(limit, ".15g" if may_be_a_year else ",.15g")

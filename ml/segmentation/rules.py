@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def find_rules(rows: pd.DataFrame, labels: pd.Series, ids: list[int], seed: int)
     for id_ in ids:
         members, matched = actual == id_, predicted == id_
         precision, recall = (pd.Series(members[matched]).mean(), pd.Series(matched[members]).mean())
-        rules[id_] = Rule([leaf for label, leaf in leaves if label == id_], precision, recall, int(members.sum()))
+        rules[id_] = Rule(_simplified(leaves, id_), precision, recall, int(members.sum()))
     return rules
 
 
@@ -76,6 +77,29 @@ def _leaves(
         *_leaves(fit, rows, tree.children_right[node], inside[~is_low], {**path, name: known._replace(above=limit)}),
     ]
     return leaves if len(dict(leaves)) > 1 else [(leaves[0][0], path)]
+
+
+def _simplified(leaves: list[tuple[int, Leaf]], id_: int) -> list[Leaf]:
+    """A segment's leaves, without each bound that keeps no other segment's leaf out. They cover the same rows."""
+    own, others = ([leaf for label, leaf in leaves if (label == id_) == is_own] for is_own in (True, False))
+    for position, leaf in enumerate(own):
+        for name, (side, unbounded) in product(list(leaf), Range()._asdict().items()):
+            wider = {**own[position], name: own[position][name]._replace(**{side: unbounded})}
+            if not any(_overlap(wider, other) for other in others):
+                own[position] = wider
+    bounded = [{name: bounds for name, bounds in leaf.items() if bounds != Range()} for leaf in own]
+    distinct = [leaf for position, leaf in enumerate(bounded) if leaf not in bounded[:position]]
+    return [leaf for leaf in distinct if not any(other is not leaf and _within(leaf, other) for other in distinct)]
+
+
+def _overlap(first: Leaf, second: Leaf) -> bool:
+    pairs = [(bounds, second.get(name, Range())) for name, bounds in first.items()]
+    return all(max(a.above, b.above) < min(a.up_to, b.up_to) for a, b in pairs)
+
+
+def _within(inner: Leaf, outer: Leaf) -> bool:
+    pairs = [(inner.get(name, Range()), bounds) for name, bounds in outer.items()]
+    return all(b.above <= a.above and a.up_to <= b.up_to for a, b in pairs)
 
 
 def _rounded(exact: float, values: np.ndarray) -> float:

@@ -106,7 +106,7 @@ def mark_choice(evaluation: pd.DataFrame, choice: Choice) -> pd.DataFrame:
 
 
 def _other_criteria(table: pd.DataFrame) -> str:
-    said = f" Davies-Bouldin is best at k = {table.davies_bouldin.idxmin()}"
+    said = f" For K-means, Davies-Bouldin is best at k = {table.davies_bouldin.idxmin()}"
     if len(table) < 3:
         return said + "."
     # The elbow is the point that lies furthest below the straight line between the curve's ends.

@@ -51,10 +51,10 @@ def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str
 def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | None) -> pd.DataFrame:
     numeric = {plain(name): name for name in [*features, *OPTIONAL]}
     known = numeric | {plain("account_id"): "account_id"}
-    frame = read_numbers(path, lambda name, _: plain(name) in numeric, encoding, decimal_mark, mostly=0)
-    frame = frame.loc[:, [plain(name) in known for name in frame.columns]].rename(
-        columns=lambda name: known[plain(name)]
+    frame = read_numbers(
+        path, lambda name, _: plain(name) in numeric, encoding, decimal_mark, 0, lambda name: plain(name) in known
     )
+    frame = frame.rename(columns=lambda name: known[plain(name)])
     if missing := [name for name in features if name not in frame]:
         raise DataError(
             f"{path.name} has no column {', '.join(missing)}. `berka features` writes a file with all of them."

@@ -56,7 +56,7 @@ tables:
     columns:
       segment_id: *segment
       segment_name: *name
-      defining_features: The centre's three largest coordinates that the medians bear out, in standard deviations.
+      defining_features: The centre's three largest coordinates that the medians do not contradict, in standard deviations.
       stability: *stability
       jaccard: *jaccard
       coassignment: *coassignment

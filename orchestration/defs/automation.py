@@ -1,5 +1,6 @@
 """The sensors and the schedule."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,8 @@ from orchestration.home import Home
 from orchestration.home.record import Record
 
 FIRST_RETRY_SECONDS = 20
+# How long a tick of the sensor goes on reading new extracts. Dagster ends a tick after a minute.
+READING_SECONDS = 5
 UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED", "CANCELING")]
 
 Requests = Iterator[dg.RunRequest | dg.SkipReason]
@@ -33,7 +36,7 @@ def automation(
     @dg.sensor(job, name=prefixed("new_extracts", prefix), minimum_interval_seconds=interval, default_status=status)
     def new_extracts(context: dg.SensorEvaluationContext) -> Requests:
         """Starts a run for each new or changed extract in the landing area, once it is complete and at rest."""
-        yield from requests(berka_home, context.instance)
+        yield from requests(berka_home, context.instance, READING_SECONDS)
 
     @dg.sensor(name=prefixed("upkeep", prefix), minimum_interval_seconds=interval, default_status=running)
     def upkeep(context: dg.SensorEvaluationContext) -> dg.SkipReason:
@@ -64,13 +67,13 @@ def valid_cron(home: Home, key: str, cron: str) -> Iterator[None]:
         raise UsageError(f"{home.settings_file}: {key}: {cron!r} is not like '0 6 * * *'.") from None
 
 
-def requests(berka_home: HomeResource, instance: dg.DagsterInstance) -> Requests:
+def requests(berka_home: HomeResource, instance: dg.DagsterInstance, seconds: float = math.inf) -> Requests:
     home = berka_home.home
     _do_upkeep(berka_home, instance)
     # Read before the record, so that a run that ends in between is seen in one of the two.
     busy = {run.tags.get(PARTITION_TAG) for run in instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY))}
     try:
-        found = scan(home, load_settings(home.settings_file), patient=True)
+        found = scan(home, load_settings(home.settings_file), patient=True, seconds=seconds)
     except (UsageError, DataError, HomeError) as error:
         raise dg.Failure(str(error)) from None
     started = False

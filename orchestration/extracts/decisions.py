@@ -23,8 +23,8 @@ def attempt_digest(fingerprint: Fingerprint, hashes: dict[str, str], history: st
 
 
 class Decisions:
-    def __init__(self, home: Home, settings: Settings) -> None:
-        self.home, self.settings, self.record, self.current = home, settings, Record(home), current_release(home)
+    def __init__(self, home: Home, settings: Settings, record: Record) -> None:
+        self.home, self.settings, self.record, self.current = home, settings, record, current_release(home)
         self.states = {release: state for release, state in states(home).items() if state != NEVER_PUBLISHED}
         self.today = Fingerprint.of(home, "", {}, settings)
         self.entries, self.locations = self.record.entries(), self.record.locations()

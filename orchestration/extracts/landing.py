@@ -1,7 +1,9 @@
 """Which extracts in the landing area are due. The sensor, the schedule and a bare `berka run` all ask here."""
 
+import math
 import time
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,10 +30,41 @@ def landed(home: Home) -> list[Path]:
     return [path for path in paths if path.is_dir() or path.suffix.lower() == ".zip"]
 
 
-def scan(home: Home, settings: Settings, patient: bool) -> Scan:
-    """With `patient`, extracts that may still be arriving are left for later."""
-    record, result = Record(home), Scan()
-    known, decisions = record.locations(), Decisions(home, settings)
+class _OutOfTimeError(Exception):
+    pass
+
+
+class _TimedRecord(Record):
+    """Only reading new files uses up its time, so every scan gets further than the last."""
+
+    def __init__(self, home: Home, seconds: float) -> None:
+        super().__init__(home)
+        self.seconds = seconds
+
+    def memo(self, subject: str, signature: str, compute: Callable[[], str]) -> str:
+        def timed() -> str:
+            if self.seconds < 0:
+                raise _OutOfTimeError
+            start, value = time.monotonic(), compute()
+            self.seconds -= time.monotonic() - start
+            return value
+
+        return super().memo(subject, signature, timed)
+
+
+def scan(home: Home, settings: Settings, patient: bool, seconds: float = math.inf) -> Scan:
+    """With `patient`, extracts that may still be arriving are left for later.
+
+    If hashing and dating new extracts takes over `seconds`, none is due yet, because the oldest may still be unread.
+    """
+    try:
+        return _scan(home, _TimedRecord(home, seconds), settings, patient)
+    except _OutOfTimeError:
+        return Scan(waiting=["New extracts are being read, to find the oldest. The next tick goes on."])
+
+
+def _scan(home: Home, record: Record, settings: Settings, patient: bool) -> Scan:
+    known, decisions, result = record.locations(), Decisions(home, settings, record), Scan()
     for path in landed(home):
         try:
             extract = register(home, path, known=known)

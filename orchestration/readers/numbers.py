@@ -22,13 +22,24 @@ TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|celkem):?\s*")
 
 IsWanted = Callable[[str, bool], bool]
 """Whether to convert a column, given its name and whether the file marks it as the labels of its rows."""
+IsNeeded = Callable[[str], bool]
+"""Whether to keep a column at all."""
+
+
+def _always(_: str) -> bool:
+    return True
 
 
 def read_numbers(
-    path: Path, is_wanted: IsWanted, encoding: str, decimal_mark: str | None, mostly: float = MOSTLY
+    path: Path,
+    is_wanted: IsWanted,
+    encoding: str,
+    decimal_mark: str | None,
+    mostly: float = MOSTLY,
+    is_needed: IsNeeded = _always,
 ) -> pd.DataFrame:
     """Indexed by row in the file. With `mostly` at 0, any word in a wanted column is an error."""
-    rows, texts, names = _read_texts(path, encoding)
+    rows, texts, names = _read_texts(path, encoding, is_needed)
     wanted = [key for key, name in names.items() if is_wanted(name, name in rows.index)]
     usual_mark = "." if is_typed(path) or rows.header.delimiter == "," else None
     with sql.connect() as db:
@@ -38,7 +49,7 @@ def read_numbers(
             converter.numbers(key, names[key], marks[key]) if key in marks else converter.text(key) for key in names
         ]
     frame = pa.table(columns, names=list(names.values())).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
-    return frame.set_axis(texts["source_row"].to_numpy())
+    return frame.reindex(range(len(texts))).set_axis(texts["source_row"].to_numpy())  # It may have no column.
 
 
 def read_cells(path: Path, encoding: str) -> pa.Table:
@@ -50,22 +61,24 @@ def read_cells(path: Path, encoding: str) -> pa.Table:
     return pa.table([pc.if_else(pc.equal(texts[key], ""), None, texts[key]) for key in names], list(names.values()))
 
 
-def _read_texts(path: Path, encoding: str) -> tuple[Rows, pa.Table, dict[str, str]]:
+def _read_texts(path: Path, encoding: str, is_needed: IsNeeded = _always) -> tuple[Rows, pa.Table, dict[str, str]]:
     """The cells, whose columns are named by position, and the names of those that are not empty."""
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
     advice = "Save it as UTF-8, or give --encoding."
     with open_rows(path, path.name, encoding, lambda heads: find_any_header(path.name, heads), advice) as rows:
-        batches = list(rows.batches)
-    if not sum(map(len, batches)):
+        kept, batches = {str(n): name for n, name in enumerate(rows.header.names) if is_needed(name)}, []
+        for last in filter(len, rows.batches):
+            batches.append(last.select([*kept, "source_row"]))
+    if not batches:
         raise DataError(f"{path.name} has no rows below its header.")
     texts = pa.concat_tables(batches)
-    if any(TOTAL.fullmatch(column[-1].as_py()) for column in texts.columns[:-1]):
+    if any(TOTAL.fullmatch(column[-1].as_py()) for column in last.columns[:-1]):
         raise DataError(f"{path.name}, row {texts['source_row'][-1]}: this is a row of totals, not of data. Remove it.")
     names = {
-        str(position): name or f"Unnamed: {position}"
-        for position, name in enumerate(rows.header.names)
-        if name or pc.any(pc.not_equal(texts[position], "")).as_py()
+        key: name or f"Unnamed: {key}"
+        for key, name in kept.items()
+        if name or pc.any(pc.not_equal(texts[key], "")).as_py()
     }
     return rows, texts, names
 
@@ -100,7 +113,8 @@ class _Converter:
         """)
         numbers, words = parsed["number"], parsed.filter(parsed["word"].is_valid())
         if not len(words):
-            return numbers.cast(pa.bool_()) if self._one(f"count({flag}) > 0") else numbers
+            is_flag = pc.max(numbers).as_py() in (0, 1) and self._one(f"count({flag}) > 0")
+            return numbers.cast(pa.bool_()) if is_flag else numbers
         self._check_words(name, words, len(numbers) - numbers.null_count, mark)
         return self.text(key)
 

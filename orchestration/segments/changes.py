@@ -63,9 +63,9 @@ def promotion_advice(
     reasons += [
         f"the name “{n}” no longer fits" for n in profiles.segment_name[~profiles.name_still_fits] if n not in shrunken
     ]
-    effect = f"The candidate would move {1 - agreement:.0%} of the segmented accounts."
+    effect = f"A fresh model would move {1 - agreement:.0%} of the segmented accounts."
     if reasons:
-        return True, f"Consider `berka promote`: {', and '.join(reasons)}. {effect}"
+        return True, f"Consider a fresh model, by `berka promote`: {', and '.join(reasons)}. {effect}"
     return False, f"Keep the active model: no feature has drifted, and every segment still holds. {effect}"
 
 

@@ -125,7 +125,9 @@ def _describe(row: Any) -> str:
     outcome = OUTCOMES[row.outcome]
     value, low, high, overall = (format(n, outcome.form) for n in (row.value, row.low, row.high, row.portfolio_value))
     likely = "" if np.isnan(row.low) else f"likely {low} to {high}; "
-    if not outcome.event:
-        return f"{outcome.label}: a median of {value} ({likely}all segments: {overall})."
-    event = outcome.event.format(category=row.category) + (" within a year" if row.period == SINCE else "")
-    return f"{row.events:,.0f} of {row.accounts:,} {event}: {value} ({likely}all segments: {overall})."
+    said = f"{outcome.label}: a median of {value}"
+    if outcome.event:
+        said = f"{row.events:,.0f} of {row.accounts:,} {outcome.event.format(category=row.category)}: {value}"
+    if row.period == SINCE:
+        said = f"Among those who were in it a year ago, {said[0].lower()}{said[1:]}"
+    return f"{said} ({likely}all segments: {overall})."

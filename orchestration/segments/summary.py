@@ -6,6 +6,7 @@ The report and the command line both say this. It works on plain rows, so that `
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 from orchestration.config.features import with_labels
@@ -133,10 +134,11 @@ class Summary:
         if self.since == self.info["as_of_date"]:
             return f"The model is new, and puts {moved} in another segment. That is no change in the customers."
         cause = " The model is new, which causes some of that." if self.has_new_model else ""
-        return (
-            f"Since {self.since}, {moved} changed segment.{cause} Opened: {counts['new']:,}; "
-            f"gone dormant: {counts['went_dormant']:,}; closed or gone: {counts['closed'] + counts['gone']:,}."
+        got, lost = (
+            sum(r["accounts"] for r in self.tables["segment_migration"] if r[none] is None and r[some] is not None)
+            for none, some in permutations(["from_segment_id", "to_segment_id"])
         )
+        return f"Since {self.since}, {moved} changed segment.{cause} Another {got:,} got one, and {lost:,} lost theirs."
 
     def _drift(self) -> list[str]:
         drift = self.tables["feature_drift"]

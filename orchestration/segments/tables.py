@@ -54,10 +54,9 @@ def profile_table(
     statistics = profiles.statistics(usable, segments, medians, features.flags())
     for share, column in (("balance_share", "latest_balance"), ("inflow_share", "total_inflow")):
         statistics[share] = usable[column].groupby(segments).sum() / usable[column].sum()
-    centres = profiles.confirmed(named.model.centres, usable, segments)
-    table = profiles.describe(statistics, centres, named.names, standing).set_index("segment_id")
-
     portfolio = profiles.portfolio(usable, medians, features.flags())
+    centres = profiles.confirmed(named.model.centres, statistics, portfolio)
+    table = profiles.describe(statistics, centres, named.names, standing).set_index("segment_id")
     now, overall = naming_statistics(usable, segments, settings.names)
     rules = {segment: settings.names[key] for segment, key in named.name_keys.items()}
     table["name_still_fits"] = [

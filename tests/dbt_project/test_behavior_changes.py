@@ -100,12 +100,12 @@ def test_dormant_and_closed_accounts_have_only_a_reason_and_migration_shows_them
 def test_the_summary_explain_and_the_report_show_them(changed):
     home, accounts, _ = changed
     count = query(home, "from behavior_changes").account_id.nunique()
-    assert f"Changed behaviour: {count} accounts" in (home / "said").read_text()
+    assert f"differently from their own past: {count}," in (home / "said").read_text()
     said = berka("explain", accounts["went_quiet"], home=home).ok()
     assert "It has no segment: dormant." in said
     assert "The customer went quiet in May 1998" in said
     report = (home / "current/report.html").read_text()
-    assert f"{count} accounts behave differently" in report
+    assert f"own last two years: {count} accounts" in report
     assert "<td>Pension ended</td>" in report
 
 

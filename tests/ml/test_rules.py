@@ -26,7 +26,7 @@ def test_thresholds_are_round_and_words_say_what_the_sql_says():
     assert rules.rule_text.tolist() == [
         "Balance at most 30,000.",
         "Balance over 30,000 and card and cash over 25%.",
-        "Balance over 30,000 and no card; or balance over 30,000 and card and cash at most 25%.",
+        "Balance over 30,000, and either no card; or cash at most 25%.",
         "No short rule finds it.",
     ]
     assert rules.rule_sql[5] == '"order" > 30000 AND card AND cash > 0.25'
@@ -61,6 +61,7 @@ def test_assess_words_a_rule_on_categories_by_their_values():
 
 
 def test_a_segment_is_not_called_low_where_its_median_is_above_the_whole():
-    rows, segments = pd.DataFrame({"x": [-90, 6, 7, 3, 4, 5], "y": [1, 2, 3, 4, 5, 6]}), np.repeat([0, 1], 3)
+    rows, segments = pd.DataFrame({"x": [-90, 6, 7, 3, 4, 5], "y": [1, 2, 3, 4, 5, 6]}), pd.Series([0, 0, 0, 1, 1, 1])
+    medians = profiles.statistics(rows, segments, ["x", "y"], []), profiles.portfolio(rows, ["x", "y"], [])
     centres = ((rows - rows.mean()) / rows.std()).groupby(segments).mean()
-    assert profiles.descriptive_names(profiles.confirmed(centres, rows, segments), {}) == {0: "Low y", 1: "High y"}
+    assert profiles.descriptive_names(profiles.confirmed(centres, *medians), {}) == {0: "Low y", 1: "High y"}

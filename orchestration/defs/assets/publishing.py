@@ -97,5 +97,5 @@ def _pass_the_gate(context: dg.AssetExecutionContext, berka_home: HomeResource, 
     if not (baseline.source.is_promotion or is_loaded(berka_home.work, source)):  # The history is read from there.
         raise out_of_date_error(source.key, [berka_home.asset_key("extract_files")])
     was_overtaken = AUTOMATIC_TAG in context.run.tags and berka_home.has_switched_since_launch
-    if was_overtaken and not Decisions(home, source.settings).is_due(from_key(home, source.key)):
+    if was_overtaken and not Decisions(home, source.settings, Record(home)).is_due(from_key(home, source.key)):
         raise OutOfDateError(f"After a rollback while this run was waiting, {source.key} is no longer due.")

@@ -89,6 +89,17 @@ def test_waiting_extracts_go_oldest_first_by_their_data_not_their_names_or_first
     assert tick(landing, by_schedule) == ["c", "b", "a"]
 
 
+def test_ticks_share_the_reading_of_a_backlog_and_start_nothing_until_the_oldest_is_known(landing, monkeypatch):
+    generate(landing, "a", "1996-12-31")
+    generate(landing, "b", "1995-12-31")
+    monkeypatch.setattr(automation, "READING_SECONDS", 0)
+    assert "The next tick goes on" in tick(landing)
+    with open_instance(landing) as instance:  # With no time to spare, each tick reads one of some twenty files.
+        ticks = [list(automation.requests(HomeResource(path=str(landing.path)), instance, 0)) for _ in range(20)]
+    started = [[each.partition_key for each in tick] for tick in ticks if isinstance(tick[0], dg.RunRequest)]
+    assert started[0] == ["b", "a"]
+
+
 def test_an_extract_waits_until_it_is_at_rest_and_complete_but_not_for_ever(landing):
     (generate(landing, "a", "1995-12-31") / "loan.asc").rename(landing.landing / "a/loan.asc.part")
     new_home(landing.path)

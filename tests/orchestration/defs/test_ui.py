@@ -60,10 +60,11 @@ def graphql(address, text, **variables):
 
 def finished(home, count):
     def outcomes():
-        runs = dagster_runs(home)
+        runs = instance.get_runs(ascending=True)
         return len(runs) >= count and all(run.is_finished for run in runs) and [run.status.value for run in runs]
 
-    return wait_until(outcomes, f"{count} runs to end", pause=2)
+    with dagster_instance(home) as instance:
+        return wait_until(outcomes, f"{count} runs to end", pause=1)
 
 
 def test_the_daemon_publishes_a_slow_copy_once_gets_past_a_killed_run_and_respects_a_rollback(
@@ -98,7 +99,7 @@ def test_the_daemon_publishes_a_slow_copy_once_gets_past_a_killed_run_and_respec
 
 
 def test_the_sensor_takes_months_out_of_order_twice_corrected_and_after_a_rollback(home, tables, tmp_path):
-    new_home(home, "automation = { settle_seconds = 2, sensor_interval_seconds = 1 }")
+    new_home(home, "automation = { settle_seconds = 2, sensor_interval_seconds = 4 }")
     whole = shutil.copytree(home, tmp_path / "whole", symlinks=True)
 
     def send(name, first, last):
