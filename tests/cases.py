@@ -220,6 +220,11 @@ def narrow_vee(rng, rows):
 
 
 @case(1)
+def ring_among_noise(rng, rows):
+    return with_noise(rng, blur(rng, circle(rng.uniform(0, 2 * np.pi, rows)), 0.08), 4)
+
+
+@case(1)
 def horseshoe_among_noise(rng, rows):
     return with_noise(rng, along(rng, rows, [(0, 8), (0, 0), (4, 0), (4, 8)], 0.3), 8)
 

@@ -14,8 +14,8 @@ from ml.segmentation.preprocessing import sample_rows
 # The smallest tree that agrees this well with its own rows is taken. Its sizes to try, in leaves per segment.
 AGREEMENT, LEAVES_PER_SEGMENT = 0.92, (1, 1.3, 1.6, 2, 2.5, 3)
 FITTED_SHARE, MOST_FITTED = 0.75, 5000
-# Rounding a threshold may send this share of the rows that it divides to the other side.
-ROUNDING_LOSS = 0.01
+# Rounding a threshold may send this many rows to the other side, as a share of those on its smaller side.
+ROUNDING_LOSS = 0.03
 
 
 class Range(NamedTuple):
@@ -104,9 +104,10 @@ def _within(inner: Leaf, outer: Leaf) -> bool:
 
 def _rounded(exact: float, values: np.ndarray) -> float:
     """The roundest number that divides the values nearly as `exact` does."""
+    tolerated = ROUNDING_LOSS * min(np.sum(values <= exact), np.sum(values > exact))
     for pair in _neighbours(exact):
         loss, _, limit = min((np.sum((values <= n) != (values <= exact)), abs(n - exact), n) for n in pair)
-        if loss <= ROUNDING_LOSS * len(values):
+        if loss <= tolerated:
             return limit
     return exact
 

@@ -49,4 +49,8 @@ def _feature_statistics() -> dict[str, str]:
 
 
 def _earlier_features() -> dict[str, str]:
-    return {name: f"Its {name} on the start date." for name in features.catalogue() if name != "median_balance"}
+    return {
+        name: f"Its {name} on the start date."
+        for name in features.catalogue()
+        if name not in ("median_balance", "makes_leasing_payments")
+    }

@@ -83,7 +83,7 @@ tables:
       natural_group_id: The group. It keeps its id from release to release, and no other group is ever given it.
       group_name: Its two most unusual features, in words.
       defining_features: Its mean's three largest coordinates, in standard deviations.
-      support: The share of the searches on resampled accounts that part it from its nearest group; at least 0.7.
+      support: The share of the searches on resampled accounts that part it from its nearest group; at least 0.6.
       searches: How many were made.
       segment_spread: The share of its accounts in each segment, in words.
       tentative_splits: Parts of it that at least 30% of the searches set apart, in words; NULL if there are none.

@@ -6,8 +6,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from orchestration.report import evidence, features, segments
+from orchestration.report.charts import percent
 from orchestration.report.subject import Subject
-from orchestration.segments.summary import circular_note, counted, direction
+from orchestration.segments.summary import CIRCULAR, counted, direction
 
 __all__ = ["Subject", "render"]
 
@@ -16,13 +17,10 @@ def render(subject: Subject) -> str:
     pages = Environment(
         loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters |= {"whole": "{:,.0f}".format, "percent": _percent, "fixed": _fixed, "with_code": _with_code}
-    pages.filters |= {"counted": counted, "circular_note": circular_note, "direction": direction}
+    pages.filters |= {"whole": "{:,.0f}".format, "percent": percent, "fixed": _fixed, "with_code": _with_code}
+    pages.filters |= {"counted": counted, "direction": direction}
+    pages.globals["CIRCULAR"] = CIRCULAR
     return pages.get_template("page.html.j2").render(s=subject, segments=segments, evidence=evidence, features=features)
-
-
-def _percent(share: float | None) -> str:
-    return "–" if share is None else "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def _fixed(value: float | None, digits: int = 2) -> str:

@@ -116,3 +116,8 @@ def compact(value: float, digits: int = 2, sign: str = "") -> str:
     """Short enough for an axis or a narrow cell."""
     size, suffix = next((pair for pair in ((1e6, "M"), (1e3, "k")) if abs(value) >= pair[0]), (1, ""))
     return f"{float(f'{value / size:.{digits}g}'):{sign}z.12g}{suffix}"
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to all or none."""
+    return "–" if share is None else "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -20,6 +20,8 @@ def caption(s: Subject, boundary: Row) -> str:
     p = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
     if depth < VISIBLE_DEPTH:
         dip = "On this line the density hardly dips."
+    elif p_value > MAX_P_VALUE and kind == "valley":  # Its picture may be of another line than the one that was tested.
+        dip = f"The density dips by {depth:.0%}."
     elif p_value > MAX_P_VALUE:
         dip = f"The density dips by {depth:.0%}, but on this line alone chance could do that ({p})."
     else:

@@ -8,7 +8,7 @@ import pandas as pd
 from ml.outliers.signals import FLAGS
 from ml.segmentation.preprocessing import sample_rows
 from orchestration.config.features import side_by_side
-from orchestration.report.charts import Cell, Grid, Scale, compact, dots
+from orchestration.report.charts import Cell, Grid, Scale, compact, dots, percent
 from orchestration.report.subject import Subject, plain_rows
 from orchestration.segments.outcomes import OUTCOMES
 from orchestration.segments.summary import Row
@@ -49,7 +49,7 @@ def centres(s: Subject) -> Grid:
 def services(s: Subject) -> Grid:
     rates = s.tables["segment_profiles"].set_index("segment_id").filter(regex="^rate_").dropna()
     return [
-        (s.feature(name.removeprefix("rate_")).label, {id_: Cell(f"{rate:.0%}", rate) for id_, rate in column.items()})
+        (s.feature(name.removeprefix("rate_")).label, {id_: Cell(percent(rate), rate) for id_, rate in column.items()})
         for name, column in rates.items()
     ]
 
@@ -76,6 +76,8 @@ def _outcome_cell(row: Any) -> Cell:
 def _short(outcome: str, value: float) -> str:
     form = OUTCOMES[outcome].form
     sign = "+" if "+" in form else ""
+    if "%" in form and not sign and value >= 0.0995:
+        return percent(value)
     if "%" in form:
         return f"{value:{sign}z.{1 if 0 < abs(value) < 0.0995 else 0}%}"
     return compact(value, sign=sign) if sign else format(value, form)

@@ -37,10 +37,10 @@ class Outcome:
 
 OUTCOMES = {
     "bad_loan": Outcome("Bad loans", "loans are bad", related=OVERDRAFTS),
-    "age": Outcome("Owner's age", form=".0f", related=("receives_pension",)),
+    "age": Outcome("Owner's age", form=".0f", related=("receives_pension", "service_diversity")),
     "region": Outcome("Region", "are in {category}"),
-    "took_loan": Outcome("Took a loan", "took a loan", related=("has_loan", "loan_count")),
-    "took_card": Outcome("Took a card", "took a card", related=("has_card", "card_count")),
+    "took_loan": Outcome("Took a loan", "without a loan took one"),
+    "took_card": Outcome("Took a card", "without a card took one"),
     "became_overdrawn": Outcome("Became overdrawn", "became overdrawn", related=OVERDRAFTS),
     "went_dormant": Outcome("Went dormant", "went dormant"),
     "closed_account": Outcome("Closed", "closed"),
@@ -50,34 +50,36 @@ OUTCOMES = {
 
 
 def outcome_table(accounts: Accounts, named: NamedModel, segments: pd.Series) -> pd.DataFrame:
-    parts = [*_today(accounts, segments), *_since(accounts, named)]
-    table = pd.concat([part for part in parts if len(part)] or [pd.DataFrame()]).reindex(columns=list(COLUMNS))
-    table = table.reset_index(drop=True)
+    parts = [part for part in (*_today(accounts, segments), *_since(accounts, named)) if len(part)]
+    if not parts:  # A young bank that sends only accounts and transactions.
+        return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
+    table = pd.concat(parts, ignore_index=True).reindex(columns=list(COLUMNS))
     circular = [name for name, outcome in OUTCOMES.items() if set(outcome.related) & set(named.model.features)]
     has_lift = table.events.notna() | (table.outcome == "age")  # A ratio of two changes near zero would mean nothing.
     return table.assign(
         segment_name=names_of(table.segment_id, named.names),
         lift=(table.value / table.portfolio_value).where(has_lift),
-        stands_out=outcomes.stands_out(table.astype({"p_value": float})),
+        stands_out=outcomes.stands_out(table),
         is_circular=table.outcome.isin(circular),
         description=list(map(_describe, table.itertuples())),
     ).astype(COLUMNS)
 
 
 def foresight(table: pd.DataFrame) -> str:
-    """How much the segments foretell, beside a plain baseline."""
-    scores = table.dropna(subset="explained").groupby("outcome")[["explained", "explained_by_baseline"]].first()
+    """How much the segments foretell, beside a plain baseline. Circular outcomes would flatter them."""
+    later = table[(table.period == SINCE) & ~table.is_circular].dropna(subset="explained")
+    scores = later.groupby("outcome", sort=False)[["explained", "explained_by_baseline"]].first()
     if scores.empty:
         return (
-            "What the segments foretell is not measured: that needs enough accounts with over a year of history, and "
-            "a model without median_balance or features of your own."
+            "What the segments foretell is not measured: that needs enough accounts with over a year of history, "
+            "events among them, and a model whose features can all be known for a year ago."
         )
-    (own, baseline), best = scores.mean(), scores.explained.idxmax()
+    own, baseline = scores.mean()
     standing = "more than" if own > baseline + 0.01 else "less than" if own < baseline - 0.01 else "about as much as"
     return (
-        f"A year ahead, the segments foretell {standing} five plain bands of inflow do: they explain {own:.0%} of how "
-        f"accounts differ in {len(scores)} outcomes, against {baseline:.0%}, and at best "
-        f"{scores.explained[best]:.0%} ({OUTCOMES[best].label.lower()})."
+        f"A year ahead, the segments foretell {standing} five plain bands of inflow do: they explain {own:.1%} of the "
+        f"differences between accounts, against {baseline:.1%}, in the outcomes that are not partly built in "
+        f"({', '.join(OUTCOMES[name].label.lower() for name in scores.index)})."
     )
 
 
@@ -114,7 +116,7 @@ def _since(accounts: Accounts, named: NamedModel) -> Iterator[pd.DataFrame]:
 
 
 def _compare(name: str, values: pd.Series, segments: pd.Series) -> pd.DataFrame:
-    if values.empty:
+    if values.nunique() < 2:  # Such as closings, in an extract that has no closing dates.
         return pd.DataFrame()
     compare = outcomes.compare_rates if OUTCOMES[name].event else outcomes.compare_medians
     table = compare(values.astype(float), segments[values.index]).rename(columns={"rows": "accounts"})

@@ -19,9 +19,10 @@ def segment_reasons(model: Model, accounts: pd.DataFrame, segments: pd.Series) -
 
 
 def _phrases(names: list[str], values: np.ndarray, positions: np.ndarray, is_high: np.ndarray) -> pd.Series:
-    """Rounded values repeat, so a million accounts need only a few thousand phrases."""
+    """Rounded values repeat, so a million accounts need only some thousand phrases."""
     chosen = values[np.arange(len(values)), positions]
     step = 10 ** (np.floor(np.log10(np.abs(chosen).clip(1e-9))) - 2)
+    step = np.where(np.abs(chosen) < 10_000, step.clip(max=1), step)  # It may be a year.
     kinds = pd.DataFrame({"position": positions, "is_high": is_high, "value": np.round(chosen / step) * step})
     groups = kinds.groupby(list(kinds.columns))
     phrases = [_phrase(names[position], *rest) if position >= 0 else None for position, *rest in groups.size().index]

@@ -18,6 +18,7 @@ TABLES = (
 )
 # A rate is worth a sentence from this many times the portfolio's, or this many times less; and a next step from that.
 NOTABLE_LIFT, ACTIONABLE_LIFT = 1.25, 2
+CIRCULAR = "That is partly built in, since the model sees a related measure."
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,9 @@ class Summary:
             steps.append(f"Look at the {counted(worse, 'account')} that changed for the worse, in `behavior_changes`.")
         raised = [row for row in self.findings if row["events"] and row["lift"] >= ACTIONABLE_LIFT]
         if top := min(raised, key=lambda row: (row["outcome"] != "bad_loan", -row["lift"]), default=None):
-            steps.append(f"Look into “{top['segment_name']}”. {top['description']}{circular_note(top)}")
+            steps.append(
+                f"Look into “{top['segment_name']}”. {top['description']}" + f" {CIRCULAR}" * top["is_circular"]
+            )
         if not self.verdict.get("follows_groups", True) and (groups := self.verdict["distinct_groups"]) > 1:
             how = "`natural_group_id` in `customer_segments`" if self.info else "`--method groups`"
             steps.append(f"The data has {groups} real groups that the segments do not follow. For those, use {how}.")
@@ -132,7 +135,7 @@ class Summary:
         counts = self.movements
         moved = f"{counts['moved']:,} of {counted(counts['moved'] + counts['stayed'], 'account')}"
         if self.since == self.info["as_of_date"]:
-            return f"The model is new, and puts {moved} in another segment. That is no change in the customers."
+            return f"The date is the same and the model is new. It puts {moved} in another segment."
         cause = " The model is new, which causes some of that." if self.has_new_model else ""
         got, lost = (
             sum(r["accounts"] for r in self.tables["segment_migration"] if r[none] is None and r[some] is not None)
@@ -163,10 +166,6 @@ def direction(drift: Row) -> str:
     """Of the median. A feature can also drift in its spread alone."""
     change = drift["current_median"] - drift["training_median"]
     return "higher" if change > 0 else "lower" if change < 0 else "same median"
-
-
-def circular_note(outcome: Row) -> str:
-    return " That is partly built in, since the model sees a related measure." if outcome["is_circular"] else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -106,6 +106,11 @@ def test_separated_groups_are_counted_whatever_k_is(family):
     assert len(set(groups.segment_groups.values())) <= groups.count
 
 
+def test_a_ring_among_noise_is_one_group_although_its_two_bends_cancel_out():
+    assert find_groups(pd.DataFrame(draw(cases.ring_among_noise, 1500))).count == 1
+    assert find_groups(pd.DataFrame(draw(cases.linked_rings, 1500))).count == 2
+
+
 def test_a_logarithm_opens_no_valley_between_a_pile_and_its_tail():
     assert groups_of(draw(cases.hockey_stick, 5000)).count == 1
 

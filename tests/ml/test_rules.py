@@ -65,3 +65,8 @@ def test_a_segment_is_not_called_low_where_its_median_is_above_the_whole():
     medians = profiles.statistics(rows, segments, ["x", "y"], []), profiles.portfolio(rows, ["x", "y"], [])
     centres = ((rows - rows.mean()) / rows.std()).groupby(segments).mean()
     assert profiles.descriptive_names(profiles.confirmed(centres, *medians), {}) == {0: "Low y", 1: "High y"}
+
+
+def test_rounding_does_not_erase_a_small_segment():
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(np.repeat([200, 3000], [4960, 40]), 20)})
+    assert find_rules(frame, (frame.x > 1000).astype(int), [0, 1], 0)[1].recall == 1

@@ -13,7 +13,8 @@ months as (
         activity.account_id,
         sum(if(activity.month <= period.start_date, activity.inflow, 0))::double as inflow_before,
         sum(if(activity.month > period.start_date, activity.inflow, 0))::double as inflow_since,
-        bool_or(activity.month > period.start_date and activity.overdrawn > 0) as was_overdrawn_since
+        bool_or(activity.month > period.start_date and activity.overdrawn > 0) as was_overdrawn_since,
+        arg_max(activity.closing_balance, activity.month)::double as latest_balance
     from {{ ref('monthly_activity') }} as activity
     inner join period on activity.month >= period.year_before
     group by activity.account_id
@@ -21,7 +22,7 @@ months as (
 
 earlier as (
     select
-        features.* exclude (years_ago, median_balance),
+        features.* exclude (years_ago, median_balance, makes_leasing_payments),
         observations.first_day
     from {{ ref('dated_features') }} as features
     inner join {{ ref('observations') }} as observations using (account_id, years_ago)
@@ -31,16 +32,16 @@ earlier as (
 select
     earlier.* exclude (first_day),
     period.start_date,
-    today.loan_count > earlier.loan_count as took_loan,
-    today.card_count > earlier.card_count as took_card,
+    if(earlier.has_loan, null, today.has_loan) as took_loan,
+    if(earlier.has_card, null, today.has_card) as took_card,
     if(earlier.latest_balance < 0, null, months.was_overdrawn_since is true) as became_overdrawn,
     if(earlier.has_gone_dormant, null, today.has_gone_dormant) as went_dormant,
     today.has_closed and not earlier.has_closed as closed_account,
     -- Per day, because a young account had less than a year before.
     (months.inflow_since / (period.end_date - period.start_date))
-    / nullif(months.inflow_before / (period.start_date - greatest(earlier.first_day, period.year_before) + 1), 0)
+    / (nullif(months.inflow_before, 0) / (period.start_date - greatest(earlier.first_day, period.year_before) + 1))
     - 1 as inflow_change,
-    coalesce(today.latest_balance, earlier.latest_balance) - earlier.latest_balance as balance_change
+    coalesce(months.latest_balance, earlier.latest_balance) - earlier.latest_balance as balance_change
 from earlier
 cross join period
 inner join {{ ref('customer_behavior_features') }} as today using (account_id)

@@ -187,12 +187,12 @@ models:
   - name: accounts_a_year_ago
     description: >-
       One row per account that had been opened a year ago, with what has happened to it since. It also has the columns of
-      customer_behavior_features as they were then, but for median_balance.
+      customer_behavior_features as they were then, but for median_balance and makes_leasing_payments.
     columns:
       - {name: account_id, description: The account., data_tests: [unique]}
       - {name: start_date, description: The last day of the as-of date's month in the year before.}
-      - {name: took_loan, description: A loan was granted since.}
-      - {name: took_card, description: A card was issued since.}
+      - {name: took_loan, description: Its first loan was granted since; NULL if it had had one.}
+      - {name: took_card, description: Its first card was issued since; NULL if it had one.}
       - {name: became_overdrawn, description: A transaction since left its balance below zero; NULL if it began there.}
       - {name: went_dormant, description: It is dormant now; NULL if it was then.}
       - {name: closed_account, description: It was closed since.}

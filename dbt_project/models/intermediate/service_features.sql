@@ -38,7 +38,7 @@ orders as (
         years_ago,
         transfer_purposes as purposes
     from {{ ref('flow_features') }}
-    where years_ago > 0
+    where years_ago > 0 and exists (select 1 from {{ ref('standing_orders') }})
 ),
 
 salaries as (

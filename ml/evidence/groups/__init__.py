@@ -13,7 +13,7 @@ __all__ = ["Groups", "find_groups"]
 
 SEARCHES_AT_A_TIME = 4
 # Where the searches disagree, more are made until they have seen this many rows in all, within these bounds.
-ROW_BUDGET, MOST_SEARCHES = 32_000, (12, 32)
+ROW_BUDGET, MOST_SEARCHES = 48_000, (12, 32)
 
 
 def find_groups(raw: pd.DataFrame, *, seed: int = 42, min_share: float = 0.02) -> Groups:

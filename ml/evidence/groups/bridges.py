@@ -55,8 +55,9 @@ def _planes(first: np.ndarray, second: np.ndarray, valley: Valley) -> list[np.nd
     variances, directions = np.linalg.eigh(across.T @ across / len(across))
     directions = directions[:, variances > 1e-9 * points.var(axis=0).sum()]
     if directions.shape[1] > 1:
-        bend = across[_nearest_the_trough(valley, len(points) // 10)].mean(axis=0)
-        directions = np.c_[directions[:, -2:], bend / np.linalg.norm(bend), np.eye(len(bend))[np.abs(bend).argmax()]]
+        near = across[_nearest_the_trough(valley, len(points) // 10)]
+        bend = np.linalg.eigh(near.T @ near)[1][:, -1]  # Not their mean: a ring has a bend on either side.
+        directions = np.c_[directions[:, -2:], bend, np.eye(len(bend))[np.abs(bend).argmax()]]
     along = valley.axis.positions / np.linalg.norm(valley.axis.gradient)
     return [np.c_[along, across @ direction] for direction in directions.T]
 

@@ -11,7 +11,7 @@ from ml.evidence.groups.search import smallest_group
 from ml.labels import by_size, main_labels
 
 # The shares of the searches in which a split must hold to be firm, and to be worth listing.
-FIRM, TENTATIVE = 0.7, 0.3
+FIRM, TENTATIVE = 0.6, 0.3
 # More searches are made while any split's support could be FIRM with at least this probability.
 DOUBT = 0.1
 TREE_ROWS = 1000

@@ -15,13 +15,12 @@ CHAIN_WIDTHS = (1, 4, 12)
 MAX_P_VALUE = 1e-3
 # The paths that a gap can take grow by about this factor with each step of its length.
 PATHS_PER_STEP = 20
-# Fewer points in a side do not show how crowded it is, and fewer in all do not show how long a border is.
-MIN_SIDE, MIN_POINTS_FOR_BORDERS = 15, 200
+# Fewer points do not show how long a border is.
+MIN_POINTS_FOR_BORDERS = 150
 
 
 def split_at_gaps(points: np.ndarray, confirming: np.ndarray, min_size: int) -> np.ndarray:
     """Each point's part; all 0 if no gap is convincing."""
-    min_size = max(MIN_SIDE, min_size)
     if len(points) < 2 * min_size:
         return np.zeros(len(points), dtype=int)
     distances = squareform(pdist(confirming).astype(np.float32))

@@ -7,14 +7,12 @@ import numpy as np
 
 from ml.evidence.groups.bridges import is_bridged
 from ml.evidence.groups.subclusters import contacts
-from ml.evidence.groups.valley import FEW_COLUMNS, Valley, find_valley
+from ml.evidence.groups.valley import Valley, find_valley
 
 # Smoothing alone can make a shallower dip, such as beside a corner where the two arms of a bend overlap.
 MIN_DEPTH = 0.4
 # A valley must pass in original units, and show at this p-value with long tails shortened too.
 VISIBLE = 0.01
-# Only a valley that has passed at this p-value or a lower one is sure enough to last.
-LASTING = 1e-5
 # Among so few points, a few on the wrong side hide a valley. It gets a second test, with the border in its trough.
 FEW_POINTS = 200
 
@@ -50,10 +48,7 @@ def split_at_valleys(
             labels[both] = a
             contact[a] = contact[:, a] = contact[a] + contact[b]
             contact[b] = contact[:, b] = 0
-            # A valley outlasts the growth of its sides, since no flat one fits a union of several groups. In many
-            # columns, where a bridge is easily missed, it is tested afresh.
-            keeps = points.shape[1] <= FEW_COLUMNS and thresholds.max_p_value <= LASTING
-            parted[a] = parted[:, a] = (parted[a] | parted[b]) if keeps else np.arange(len(parted)) == a
+            parted[a] = parted[:, a] = np.arange(len(parted)) == a  # What has grown is tested afresh.
     return np.unique(labels, return_inverse=True)[1]
 
 

@@ -10,8 +10,8 @@ from ml.evidence.groups.spikes import FEW_LEVELS, fill_spikes, spike_values
 
 # With more of its rows on spikes, a column has too few values left to stand in for them.
 MAX_SPIKE_SHARE = 0.7
-# In steps: the narrowest normal blur that leaves a lattice with a ripple under 10%.
-SHARED_BLUR = 0.4
+# In steps. Without it ratings that agree make false groups; a wider one blurs real valleys. It is empirical.
+SHARED_BLUR = 0.25
 # The skewness that each scale tolerates. A logarithm makes a valley at the corner of an L, whose columns have about 1.
 SEARCH_SKEW, CONFIRMING_SKEW = 0.5, 1.5
 CURED_SKEW = 0.7

@@ -1,7 +1,6 @@
 """One search for groups: split resampled rows where they have a valley, then look again inside each part."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
@@ -12,11 +11,9 @@ from ml.evidence.groups.patterns import split_by_patterns
 from ml.evidence.groups.projections import cut_along_best_line, informative_columns
 from ml.evidence.groups.scale import Observations, prepare_observations, standardise
 from ml.evidence.groups.subclusters import kmeans_subclusters
-from ml.evidence.groups.valley import FEW_COLUMNS
 
 RESAMPLED_SHARE, MOST_POINTS = 0.9, 2500
 MIN_GROUP = 10
-MANY_SUBCLUSTERS, FEW_SUBCLUSTERS = 70, 8
 # The more points, the more borders and windows a search can try. So a flat valley must pass at this number divided by
 # the square of theirs. It is empirical: tests/benchmarks/verdicts.py measures the false discoveries that it leaves.
 ALLOWANCE = 10
@@ -60,14 +57,6 @@ def _attempts(table: Observations, thresholds: Thresholds, rng: np.random.Genera
     informative = informative_columns(every[0])
     # One column alone would hide the bend of a U, which the others show.
     few = (every[0][:, informative], every[1][:, informative]) if informative.sum() > 1 else every
-    gaps, is_narrow = partial(split_at_gaps, *few, thresholds.min_size), few[0].shape[1] <= FEW_COLUMNS
-    if is_narrow:
-        yield gaps()
-    line, subclusters = cut_along_best_line(every[0], rng), kmeans_subclusters(few[0], rng, MANY_SUBCLUSTERS)
-    # In many columns K-means' borders are rough, so the dips of the best line cut its subclusters further.
-    yield split_at_valleys(*few, subclusters if is_narrow else subclusters * (line.max() + 1) + line, thresholds)
-    yield split_at_valleys(*every, line, thresholds)
-    if few[0].shape[1] < every[0].shape[1]:  # A small group may leave too faint a trace to make a column informative.
-        yield split_at_valleys(*every, kmeans_subclusters(every[0], rng, FEW_SUBCLUSTERS), thresholds)
-    if not is_narrow:
-        yield gaps()
+    yield split_at_gaps(*few, thresholds.min_size)
+    yield split_at_valleys(*few, kmeans_subclusters(few[0], rng), thresholds)
+    yield split_at_valleys(*every, cut_along_best_line(every[0], rng), thresholds)

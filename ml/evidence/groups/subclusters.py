@@ -6,13 +6,13 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 
-POINTS_PER_SUBCLUSTER = 12
+POINTS_PER_SUBCLUSTER, MOST_SUBCLUSTERS = 12, 70
 NEIGHBOURS = 10
 
 
-def kmeans_subclusters(points: np.ndarray, rng: np.random.Generator, most: int) -> np.ndarray:
+def kmeans_subclusters(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A subcluster per point. One rough start is enough, since another search makes another."""
-    count = int(np.clip(len(points) // POINTS_PER_SUBCLUSTER, 2, most))
+    count = int(np.clip(len(points) // POINTS_PER_SUBCLUSTER, 2, MOST_SUBCLUSTERS))
     return KMeans(count, n_init=1, max_iter=30, random_state=int(rng.integers(2**31))).fit_predict(points)
 
 

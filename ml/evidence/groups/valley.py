@@ -1,6 +1,6 @@
 """A valley between two sets of points: the line that best tells them apart, and the dip in density along it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,8 +8,6 @@ from ml.evidence.groups.dip import Dip, find_dip
 
 # Shrinks the discriminant as would this many extra rows of uncorrelated noise per column.
 RIDGE = 2.0
-# In up to this many columns, near neighbours show the density well, and tables have shapes such as curves and rings.
-FEW_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -60,24 +58,8 @@ def fit_axis(first: np.ndarray, second: np.ndarray) -> Axis | None:
 
 def find_valley(first: np.ndarray, second: np.ndarray) -> Valley | None:
     """The best dip between two sets, significant or not; None if no line tells them apart."""
-    valleys = []
-    column = _best_column(first, second) if first.shape[1] > FEW_COLUMNS else None
-    for axis, tries in ((fit_axis(first, second), 1), (column, first.shape[1])):
-        if axis:
-            dip = find_dip(axis.positions)
-            valleys.append(Valley(axis, replace(dip, p_value=min(1.0, tries * dip.p_value))))
-    return min(valleys, key=lambda valley: valley.dip.p_value, default=None)
-
-
-def _best_column(first: np.ndarray, second: np.ndarray) -> Axis | None:
-    """The discriminant takes both sets to have one shape. Where they have not, it blurs what one column shows."""
-    shift = np.abs(second.mean(axis=0) - first.mean(axis=0))
-    column = np.argmax(shift / (first.std(axis=0) + second.std(axis=0) + 1e-12))
-    zero, one = _median(first[:, column]), _median(second[:, column])
-    if abs(span := one - zero) < 1e-9:
-        return None
-    values = np.r_[first[:, column], second[:, column]]
-    return Axis((values - zero) / span, np.eye(len(shift))[column] / span, -zero / span)
+    axis = fit_axis(first, second)
+    return Valley(axis, find_dip(axis.positions)) if axis else None
 
 
 def _median(values: np.ndarray) -> float:

@@ -119,7 +119,7 @@ def test_a_releases_report_begins_with_what_to_do_and_keeps_each_segments_colour
 def test_after_a_promotion_it_is_the_model_that_moved_accounts(read, later_home):
     said = berka("promote", home=later_home).ok()
     for text in (said, read(later_home / "current/report.html").inner_text("body")):
-        assert "That is no change in the customers" in text
+        assert "The date is the same and the model is new" in text
         assert "Since 1998-12-31" not in text
 
 

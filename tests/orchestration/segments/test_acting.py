@@ -100,6 +100,7 @@ def test_a_planted_effect_shows_and_nothing_later_places_an_account(twice_publis
 
     planted = query(home, "from segment_outcomes where outcome = 'took_loan' order by segment_id")
     assert planted.accounts.equals(outcomes.accounts)
+    assert "closed_account" not in set(query(home, "from segment_outcomes").outcome), "it has no closing dates"
     row = planted[planted.segment_id == target].iloc[0]
     assert row.stands_out
     assert row.low > 0.6 > 0.3 > outcomes.value.max()
@@ -115,3 +116,17 @@ def test_a_model_on_a_feature_that_has_no_past_says_that_it_foretells_nothing_me
     assert set(query(home, "from segment_outcomes").period) == {"today"}
     assert rule_matches(home, "segment_rules", "segment_id") > 0.9
     assert_exported_sql_is_exact(home)
+
+
+@pytest.mark.slow
+def test_a_bank_with_only_accounts_and_transactions_has_no_outcome_at_first_and_no_orders_later(tables, tmp_path):
+    absent = [name for name in tables if name not in ("account", "trans")]
+    home = new_home(
+        tmp_path / "home", "".join(f"tables.{name}.absent = true\n" for name in absent) + "model.min_rows = 20"
+    )
+    folder = write_extract({name: tables[name] for name in ("account", "trans")}, tmp_path / "bank")
+    berka("run", folder, "--as-of", "1993-12-31", home=home).ok()
+    assert query(home, "from segment_outcomes").empty
+    berka("run", folder, "--refit", "--accept-changes", home=home).ok()
+    assert not query(home, "from accounts_a_year_ago").has_standing_order.any()
+    assert "inflow_change" in set(query(home, "from segment_outcomes").outcome)
