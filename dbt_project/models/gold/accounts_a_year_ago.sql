@@ -21,16 +21,12 @@ months as (
 ),
 
 earlier as (
-    select
-        features.* exclude (years_ago, median_balance, makes_leasing_payments),
-        observations.first_day
-    from {{ ref('dated_features') }} as features
-    inner join {{ ref('observations') }} as observations using (account_id, years_ago)
-    where features.years_ago = 1
+    select * exclude (years_ago, median_balance, makes_leasing_payments) from {{ ref('dated_features') }}
+    where years_ago = 1
 )
 
 select
-    earlier.* exclude (first_day),
+    earlier.*, -- noqa: AM04
     period.start_date,
     if(earlier.has_loan, null, today.has_loan) as took_loan,
     if(earlier.has_card, null, today.has_card) as took_card,
@@ -39,10 +35,11 @@ select
     today.has_closed and not earlier.has_closed as closed_account,
     -- Per day, because a young account had less than a year before.
     (months.inflow_since / (period.end_date - period.start_date))
-    / (nullif(months.inflow_before, 0) / (period.start_date - greatest(earlier.first_day, period.year_before) + 1))
+    / (nullif(months.inflow_before, 0) / (period.start_date - greatest(observed.first_day, period.year_before) + 1))
     - 1 as inflow_change,
     coalesce(months.latest_balance, earlier.latest_balance) - earlier.latest_balance as balance_change
 from earlier
 cross join period
-inner join {{ ref('customer_behavior_features') }} as today using (account_id)
-left join months using (account_id)
+inner join {{ ref('customer_behavior_features') }} as today on earlier.account_id = today.account_id
+inner join {{ ref('observed_accounts') }} as observed on earlier.account_id = observed.account_id
+left join months on earlier.account_id = months.account_id

@@ -1,2 +1,2 @@
-select * exclude (years_ago) from {{ ref('dated_features') }}
+select * exclude (years_ago) from {{ ref('dated_features') }} -- noqa: AM04
 where years_ago = 0

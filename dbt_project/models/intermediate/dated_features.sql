@@ -44,7 +44,11 @@ select
     accounts.closed_date is not null as has_closed,
     accounts.is_dormant as has_gone_dormant
 from {{ ref('observations') }} as accounts
-left join {{ ref('flow_features') }} as flows using (account_id, years_ago)
-left join {{ ref('balance_features') }} as balances using (account_id, years_ago)
-left join {{ ref('median_balances') }} as medians using (account_id, years_ago)
-left join {{ ref('service_features') }} as services using (account_id, years_ago)
+left join {{ ref('flow_features') }} as flows
+    on accounts.account_id = flows.account_id and accounts.years_ago = flows.years_ago
+left join {{ ref('balance_features') }} as balances
+    on accounts.account_id = balances.account_id and accounts.years_ago = balances.years_ago
+left join {{ ref('median_balances') }} as medians
+    on accounts.account_id = medians.account_id and accounts.years_ago = medians.years_ago
+left join {{ ref('service_features') }} as services
+    on accounts.account_id = services.account_id and accounts.years_ago = services.years_ago

@@ -1,4 +1,4 @@
 {{ config(materialized='view') }}
 
-select * exclude (years_ago) from {{ ref('observations') }}
+select * exclude (years_ago) from {{ ref('observations') }} -- noqa: AM04
 where years_ago = 0

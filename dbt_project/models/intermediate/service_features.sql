@@ -63,8 +63,13 @@ select
     + receives_pension::int + pays_household_expenses::int + pays_insurance::int + makes_leasing_payments::int
         as service_diversity
 from {{ ref('observations') }} as accounts
-left join {{ ref('flow_features') }} as flows using (account_id, years_ago)
-left join salaries using (account_id, years_ago)
-left join cards using (account_id, years_ago)
-left join loans using (account_id, years_ago)
-left join orders using (account_id, years_ago)
+left join {{ ref('flow_features') }} as flows
+    on accounts.account_id = flows.account_id and accounts.years_ago = flows.years_ago
+left join salaries
+    on accounts.account_id = salaries.account_id and accounts.years_ago = salaries.years_ago
+left join cards
+    on accounts.account_id = cards.account_id and accounts.years_ago = cards.years_ago
+left join loans
+    on accounts.account_id = loans.account_id and accounts.years_ago = loans.years_ago
+left join orders
+    on accounts.account_id = orders.account_id and accounts.years_ago = orders.years_ago
