@@ -30,6 +30,9 @@ from tests.support import (
     write_extract,
 )
 
+# The expected figures do not cover these.
+STATUS = ["has_closed", "has_gone_dormant"]
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -63,7 +66,9 @@ def three_years(once, data):
 
 
 def test_all_39_features_agree(real, data):
-    assert_same_features(query(real, "from customer_behavior_features"), pd.read_csv(data / "sample_features.csv"))
+    assert_same_features(
+        query(real, "from customer_behavior_features").drop(columns=STATUS), pd.read_csv(data / "sample_features.csv")
+    )
 
 
 def test_the_five_segments_have_the_expected_sizes_and_names(real):
@@ -144,7 +149,9 @@ def test_the_pickles_are_plain_scikit_learn_and_give_the_published_segments(real
 @pytest.mark.parametrize("spelling", ["plain", "ctu_export", "czech_spreadsheet", "english", "renamed_tables"])
 def test_every_spelling_gives_the_same_features(data, spelling, tmp_path):
     berka("features", data / "spellings" / spelling, "-o", tmp_path / "features.csv").ok()
-    assert_same_features(pd.read_csv(tmp_path / "features.csv"), pd.read_csv(data / "spellings/features.csv"))
+    assert_same_features(
+        pd.read_csv(tmp_path / "features.csv").drop(columns=STATUS), pd.read_csv(data / "spellings/features.csv")
+    )
 
 
 @pytest.mark.slow
@@ -152,6 +159,13 @@ def test_the_verdict_at_five_segments_holds_over_ten_seeds(real, data):
     features = pd.read_csv(data / "sample_features.csv")[list(MODEL_FEATURES)]
     verdicts = {assess(features, k=5, fit=FitSettings(seed=seed)).verdict for seed in range(10)}
     assert verdicts == {query(real, "from segmentation_verdict").verdict[0]}
+
+
+def test_its_salaried_accounts_are_one_of_three_firm_groups(real):
+    groups = query(real, "from natural_groups order by population_size")
+    assert len(groups) == 3
+    assert groups.rate_receives_salary_like_deposit[0] > 0.9
+    assert groups.segment_spread[0].count(";") >= 2
 
 
 @pytest.mark.slow

@@ -45,8 +45,7 @@ def is_bridged(first: np.ndarray, second: np.ndarray, valley: Valley) -> bool:
 def _planes(first: np.ndarray, second: np.ndarray, valley: Valley) -> list[np.ndarray]:
     """The points along the axis and along each direction across it in which a bend may lie.
 
-    Those are the two widest. Since noise can be as wide, they are also the one in which the points near the trough lie,
-    and the column nearest to that.
+    Those are the two widest. Since noise can be as wide, they are also the one in which the points near the trough lie.
     """
     points = np.concatenate([first, second])
     way = second.mean(axis=0) - first.mean(axis=0)
@@ -57,7 +56,7 @@ def _planes(first: np.ndarray, second: np.ndarray, valley: Valley) -> list[np.nd
     if directions.shape[1] > 1:
         near = across[_nearest_the_trough(valley, len(points) // 10)]
         bend = np.linalg.eigh(near.T @ near)[1][:, -1]  # Not their mean: a ring has a bend on either side.
-        directions = np.c_[directions[:, -2:], bend, np.eye(len(bend))[np.abs(bend).argmax()]]
+        directions = np.c_[directions[:, -2:], bend]
     along = valley.axis.positions / np.linalg.norm(valley.axis.gradient)
     return [np.c_[along, across @ direction] for direction in directions.T]
 
