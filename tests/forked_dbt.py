@@ -26,10 +26,12 @@ class Forked:
 
     def wait(self):
         self.child.join()
-        return self.child.exitcode
+        self.returncode = self.child.exitcode
+        return self.returncode
 
     def communicate(self):
-        said, self.returncode = self.stdout.read(), self.wait()
+        said = self.stdout.read()
+        self.wait()
         return said, None
 
 

@@ -69,7 +69,8 @@ def _centres(model: Model, positions: list[int]) -> exp.Expr:
     """One SELECT per centre, since not every warehouse has VALUES."""
     rows = [
         sqlglot.select(
-            exp.convert(segment).as_("segment_id"), *(_double(exp.convert(centre[j])).as_(f"c{j}") for j in positions)
+            exp.cast(exp.convert(segment), "bigint").as_("segment_id"),
+            *(_double(exp.convert(centre[j])).as_(f"c{j}") for j in positions),
         )
         for segment, centre in zip(model.segment_ids.tolist(), model.kmeans.cluster_centers_.tolist(), strict=True)
     ]

@@ -29,10 +29,6 @@ def measure(*command, **options):
         return Measured(seconds, peak / 1e9, out.read())
 
 
-def median_of(count, run):
-    return sorted(run() for _ in range(count))[count // 2]
-
-
 def _ended(process):
     with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
         process.wait(0.1)

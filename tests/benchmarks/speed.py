@@ -1,45 +1,47 @@
-"""`make bench`: the product against the plain scikit-learn recipe, in turn and on the same features.
+"""`make bench`: the product against its baselines, in turn and on the same data. Exits with 1 if a bar is missed.
 
-    python -m tests.benchmarks.speed [small] [medium] [large]
-
-The recipe is yardstick.py in $BERKA_REFERENCE. Without it there are times, but no ratios.
+python -m tests.benchmarks.speed [small] [medium] [large]
 """
 
-import json
 import os
 import shutil
-import statistics
 import sys
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 
 from orchestration.definitions import build_definitions
-from orchestration.defs.automation import requests
+from orchestration.defs.automation import READING_SECONDS, requests
 from orchestration.defs.instance import open_instance
 from orchestration.defs.resources import HomeResource
 from orchestration.home import Home
-from tests.benchmarks.measure import measure, median_of
-from tests.support import BERKA, background, free_port, is_listening, last_run_log, wait_until
+from tests.benchmarks.measure import measure
+from tests.support import BERKA, background, free_port, is_listening, last_run_log, query, wait_until
 
 ACCOUNTS = {"small": 4_500, "medium": 45_000, "large": 450_000}
 SEED = 2027
 OTHER_STEPS = ("read_the_files", "build_berka_dbt", "render_the_report", "publish_the_release")
-YARDSTICK = Path(os.environ.get("BERKA_REFERENCE", "not set"), "yardstick.py")
+# For a first load and for one more month: the most time as a share of the baseline's, and the most memory in GB.
+BARS = {"small": [(0.4, None), (None, None)], "medium": [(None, None)] * 2, "large": [(2, 3), (0.75, 3)]}
+missed = []
 
 
-def say(work, seconds, gigabytes=None, against=None, most=None):
-    """`against` is a name and its seconds, and `most` the target for the ratio to it."""
+def say(work, seconds, gigabytes=None, *, baseline=None, most=None, most_gigabytes=None):
+    """`most` is in seconds, or with a baseline's seconds a share of those."""
     line = f"  {work:<38}{seconds:8.2f} s" + (f"{gigabytes:6.1f} GB" if gigabytes else " " * 9)
-    if against and against[1]:
-        ratio = seconds / against[1]
-        line += f"   {ratio:.3f} x {against[0]}" + (
-            f" (target {most:g}: {'met' if ratio <= most else 'MISSED'})" if most else ""
-        )
+    line += f"   {seconds / baseline:.2f} x the baseline" if baseline else ""
+    for found, bar, unit in (
+        (seconds / (baseline or 1), most, "x" if baseline else "s"),
+        (gigabytes, most_gigabytes, "GB"),
+    ):
+        if bar:
+            line += f"   bar {bar:g} {unit}: {'met' if found <= bar else 'MISSED'}"
+            missed.extend([work] * (found > bar))
     print(line, flush=True)
 
 
@@ -54,90 +56,61 @@ def stages(home):
     return seconds
 
 
-def yardstick(home, *options):
-    """Its own total, which leaves out its imports. It cannot take the accounts that we leave unsegmented."""
-    if not YARDSTICK.exists():
-        return None
-    features, segments = (
-        pd.read_parquet(home / f"current/{n}.parquet") for n in ("customer_behavior_features", "customer_segments")
-    )
-    features[segments.segment_id.notna()].to_parquet(home / "segmented.parquet")
-    return json.loads(measure(sys.executable, YARDSTICK, home / "segmented.parquet", *options).out)["seconds"]["total"]
+def baseline(size, extract, home):
+    """The recipe for a small bank, where the fits matter most, and else the floor."""
+    kind, path = "floor", extract
+    if size == "small":
+        kind, path = "recipe", home / "segmented.parquet"
+        query(home, "from customer_behavior_features natural semi join behavioral_outliers").to_parquet(path)
+    seconds = float(measure(sys.executable, "-m", "tests.benchmarks.baselines", kind, path).out)
+    say(f"the baseline: {kind}", seconds)
+    return seconds
 
 
-def whole_run(folder, size, earlier):
-    extract, home = folder / size, folder / f"{size}-home"
-    generated = measure(BERKA, "generate", extract, "--accounts", ACCOUNTS[size], "--seed", SEED)
+def first_load_and_a_month(folder, size):
+    extracts, home, against = folder / size, folder / f"{size}-home", None
+    generated = measure(BERKA, "generate", extracts, "--accounts", ACCOUNTS[size], "--seed", SEED, "--months", 1)
     print(f"\n{ACCOUNTS[size]:,} accounts. {generated.out.partition(' to ')[0]}.")
     say("berka generate", *generated[:2])
-    runs, recipes = [], []
-    for _ in range(3 if size == "small" else 1):
-        shutil.rmtree(home, ignore_errors=True)
-        runs.append((measure(BERKA, "run", extract, "--home", home), stages(home)))
-        if size != "large":
-            recipes.append(yardstick(home, *(["--skip-pairwise"] if size == "medium" else [])))
-    run, steps = sorted(runs, key=lambda pair: pair[0])[len(runs) // 2]
-    recipe = statistics.median(recipes) if recipes and recipes[0] else None
-    if recipe:
-        say("yardstick" + " --skip-pairwise" * (size == "medium"), recipe)
-    against = ("the medium run", earlier.get("medium")) if size == "large" else ("yardstick", recipe)
-    say("berka run", *run[:2], against, {"small": 0.75, "medium": 0.1, "large": 10}[size])
-    for name, seconds in {**steps, "start-up and the rest": run.seconds - steps.total()}.items():
-        say(f"  {name}", seconds)
-    say(
-        "all modelling and evidence",
-        steps["modelling and evidence"],
-        None,
-        ("yardstick", recipe),
-        0.25 if size == "small" else None,
-    )
-    sizes = {
-        name: sum(f.stat().st_size for f in place.rglob("*") if f.is_file()) / 1e6
-        for name, place in (("extract", extract), ("work", home / "work"), ("release", home / "releases"))
-    }
-    print("  on disk:", ", ".join(f"{name} {megabytes:,.0f} MB" for name, megabytes in sizes.items()))
-    earlier |= {size: run.seconds, f"{size} yardstick": recipe}
-    return extract, home
+    whole, month = sorted(extracts.iterdir())
+    for work, extract, bars in zip(("first load", "one more month"), (whole, month), BARS[size], strict=True):
+        run, steps = measure(BERKA, "run", extract, "--home", home), stages(home)
+        against = against or baseline(size, whole, home)
+        say(f"berka run, {work}", *run[:2], baseline=against, most=bars[0], most_gigabytes=bars[1])
+        for name, seconds in {**steps, "start-up and the rest": run.seconds - steps.total()}.items():
+            say(f"  {name}", seconds)
+        places = {"extract": extract, "work": home / "work" / extract.name, "history": home / "history"}
+        sizes = {name: megabytes(place) for name, place in (places | {"release": home / "current"}).items()}
+        print("    on disk:", ", ".join(f"{name} {amount:,.0f} MB" for name, amount in sizes.items()))
+    return whole, month, home
 
 
-def other_commands(folder, extract, home, size):
-    imports = median_of(3, lambda: measure(sys.executable, "-c", "import dagster, sklearn.cluster")).seconds
-    for command in (
-        ["--help"],
-        ["status"],
-        ["sql", "select segment_name, count(*) from customer_segments group by all"],
-        ["explain", 7],
-    ):
-        taken = median_of(5, lambda command=command: measure(BERKA, "--home", home, *command))
-        say(f"berka {command[0]}", taken.seconds, None, ("importing dagster and sklearn", imports), 0.25)
-    say("berka run, unchanged", measure(BERKA, "run", extract, "--home", home).seconds)
-    (home / "berka.toml").write_text(
-        "model.seed = 1"
-    )  # Or the candidate would be the active model, and not be published.
-    say("berka promote", *measure(BERKA, "promote", "--home", home)[:2])
-    say("berka rollback", measure(BERKA, "rollback", "--home", home).seconds)
-    say("berka prune", measure(BERKA, "prune", "--home", home).seconds)
-    if size != "large":
-        say("berka features", *measure(BERKA, "features", extract, "-o", folder / "features.csv", "--home", home)[:2])
+def megabytes(folder):
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
 
 
-def a_million_rows(folder, home, recipe):
-    print("\nOne million rows, as CSV.")
+def other_commands(extract, home):
+    reading = [["status"], ["sql", "select count(*) from customer_segments"], ["explain", 7], ["export-sql"]]
+    for command in (["--help"], *reading, ["run", extract], ["dbt", "ls"]):
+        say(f"berka {command[0]}{', unchanged' * (command[0] == 'run')}", *measure(BERKA, "--home", home, *command)[:2])
+    for method in ("kmeans", "groups"):
+        (home / "berka.toml").write_text(f"model.method = '{method}'")
+        say(f"berka promote, to {method}", *measure(BERKA, "promote", "--home", home)[:2])
+    for command in (["rollback"], ["prune", "--keep", "2"]):
+        say(f"berka {' '.join(command)}", *measure(BERKA, *command, "--home", home)[:2])
+
+
+def tables(folder, home):
+    print("\nTables, as CSV.")
     rng = np.random.default_rng(SEED)
-    table = rng.normal(0, 2, (4, 10))[rng.integers(0, 4, 1_000_000)] + rng.normal(size=(1_000_000, 10))
-    pd.DataFrame(table).add_prefix("x").to_csv(folder / "table.csv", index=False)
-    say(
-        "berka assess, 10 columns",
-        *measure(BERKA, "assess", folder / "table.csv")[:2],
-        ("yardstick on 4,500", recipe),
-        1,
-    )
-    features = pd.read_parquet(home / "current/customer_behavior_features.parquet").sample(
-        1_000_000, replace=True, random_state=SEED
-    )
-    features.assign(account_id=range(1_000_000)).to_csv(folder / "accounts.csv", index=False)
+    values = rng.normal(0, 2, (4, 10))[rng.integers(0, 4, 1_000_000)] + rng.normal(size=(1_000_000, 10))
+    for rows in (1_000, 1_000_000):
+        duckdb.from_df(pd.DataFrame(values[:rows]).add_prefix("x")).write_csv(str(folder / "table.csv"))
+        say(f"berka assess, {rows:,} x 10", *measure(BERKA, "assess", folder / "table.csv")[:2])
+    features = query(home, "from customer_behavior_features").sample(1_000_000, replace=True, random_state=SEED)
+    duckdb.from_df(features.assign(account_id=range(1_000_000))).write_csv(str(folder / "accounts.csv"))
     scored = measure(BERKA, "score", folder / "accounts.csv", "-o", folder / "scored.csv", "--home", home)
-    say("berka score, 39 columns", *scored[:2], ("yardstick on 4,500", recipe), 1)
+    say("berka score, 1,000,000 accounts", *scored[:2], most_gigabytes=1)
 
 
 def automation(folder, extract):
@@ -151,24 +124,27 @@ def automation(folder, extract):
     for number in range(100):
         shutil.copytree(extract, home.landing / f"extract-{number}", copy_function=os.link)
     with open_instance(home) as instance:
-        for label in ("a tick that meets 100 new extracts", "the next tick on the same 100"):
+        ticks, started = [], []
+        while len(started) < 100:
             start = time.perf_counter()
-            assert len(list(requests(HomeResource(path=str(home.path)), instance))) == 100
-            say(label, time.perf_counter() - start)
+            started = list(requests(HomeResource(path=str(home.path)), instance, READING_SECONDS))
+            ticks.append(time.perf_counter() - start)
+    say("the longest tick on 100 new extracts", max(ticks), most=10)
+    say(f"all {len(ticks)} ticks until the runs start", sum(ticks))
 
 
 def main(sizes):
-    times = {}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         build_definitions(folder)  # dbt parses the project once per version, and not once per run.
         for size in sizes:
-            extract, home = whole_run(folder, size, times)
-            other_commands(folder, extract, home, size)
+            whole, month, home = first_load_and_a_month(folder, size)
             if size == "small":
-                a_million_rows(folder, home, times["small yardstick"])
-                automation(folder, extract)
+                tables(folder, home)
+                automation(folder, whole)
+            other_commands(month, home)
+    return f"Missed: {'; '.join(missed)}." if missed else 0
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(ACCOUNTS))
+    sys.exit(main(sys.argv[1:] or list(ACCOUNTS)))

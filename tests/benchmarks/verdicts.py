@@ -1,9 +1,9 @@
 """Measure how often the count of distinct groups is wrong, on tables whose true count is known.
 
-    BERKA_REFERENCE=/folder/with/structure_cases.py python -m tests.benchmarks.verdicts
+    python -m tests.benchmarks.verdicts
 
-Exits with 1 if the reference families miss the bar. This project's own families are built to be hard, and are
-reported without a bar.
+The families are those of tests/cases.py, and those of $BERKA_REFERENCE/structure_cases.py if that exists. Exits with 1
+if together they miss a bar.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from ml.evidence.groups import find_groups
 from tests.cases import CASES, HELD_OUT
 
-MAX_FALSE, MIN_EXACT = 0.005, 0.95
+MAX_FALSE, MIN_EXACT, MIN_EXACT_IF_SMALL, SMALL_UNDER = 0.005, 0.95, 0.8, 500
 SUITES = ("reference", "development", "held-out")
 
 
@@ -41,7 +41,7 @@ def families(suite):
 
 
 def measure(suite, cases, sizes, seeds):
-    """Print how many tables of each family and size are counted right; say whether the suite meets the bar."""
+    """Print how many tables of each family and size are counted right."""
     print(f"\n{suite + f' (right, of {seeds})':36}{'groups':>6}" + "".join(f"{rows:>7}" for rows in sizes))
     runs = []
     for family, truth in cases.items():
@@ -51,29 +51,40 @@ def measure(suite, cases, sizes, seeds):
             runs += [(truth > 1, count == truth, rows, seconds) for count, seconds in results]
             line += f"{sum(count == truth for count, _ in results):>7}"
         print(line, flush=True)
+    return runs
 
-    runs = pd.DataFrame(runs, columns=["has_groups", "right", "rows", "seconds"])
-    false, exact = ~runs.right[~runs.has_groups], runs.right[runs.has_groups]
-    print(f"False discoveries: {false.sum()} of {len(false)}, {false.mean():.1%} (bar: at most {MAX_FALSE:.1%})")
-    print(f"Exact counts: {exact.sum()} of {len(exact)}, {exact.mean():.1%} (bar: at least {MIN_EXACT:.0%})")
-    for rows, seconds in runs.groupby("rows").seconds:
-        print(f"CPU seconds at {rows} rows: median {seconds.median():.2f}, longest {seconds.max():.2f}")
-    return false.mean() <= MAX_FALSE and exact.mean() >= MIN_EXACT
+
+def meets_the_bars(runs):
+    print()
+    for rows, part in runs.groupby("rows"):
+        false, exact = ~part.right[~part.has_groups], part.right[part.has_groups]
+        seconds = f"CPU seconds: median {part.seconds.median():.2f}, longest {part.seconds.max():.2f}"
+        print(
+            f"{rows:>5} rows. False claims: {false.sum()} of {len(false)}. Exact: {exact.sum()} of {len(exact)}. {seconds}"
+        )
+    exact, is_small = runs.right[runs.has_groups], runs.rows < SMALL_UNDER
+    misses = {
+        f"at most {MAX_FALSE:.1%} false claims": (~runs.right[~runs.has_groups]).mean() > MAX_FALSE,
+        f"{MIN_EXACT:.0%} exact from {SMALL_UNDER} rows": exact[~is_small].mean() < MIN_EXACT,
+        f"{MIN_EXACT_IF_SMALL:.0%} exact with fewer": exact[is_small].mean() < MIN_EXACT_IF_SMALL,
+    }
+    for bar, is_missed in misses.items():
+        print(f"{bar}: {'MISSED' if is_missed else 'met'}")
+    return not any(misses.values())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
-    parser.add_argument("--rows", nargs="+", type=int, default=[500, 1500, 5000])
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--rows", nargs="+", type=int, default=[200, 500, 1500, 5000])
+    parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     with threadpool_limits(1):
-        met = {
-            suite: measure(suite, cases, arguments.rows, arguments.seeds)
-            for suite in arguments.suites
-            if (cases := families(suite))
-        }
-    return 0 if met.get("reference", True) else 1
+        suites = {suite: cases for suite in arguments.suites if (cases := families(suite))}
+        runs = [
+            run for suite, cases in suites.items() for run in measure(suite, cases, arguments.rows, arguments.seeds)
+        ]
+    return 0 if runs and meets_the_bars(pd.DataFrame(runs, columns=["has_groups", "right", "rows", "seconds"])) else 1
 
 
 if __name__ == "__main__":

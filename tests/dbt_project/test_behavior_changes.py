@@ -106,7 +106,7 @@ def test_the_summary_explain_and_the_report_show_them(changed):
     assert "The customer went quiet in May 1998" in said
     report = (home / "current/report.html").read_text()
     assert f"own last two years: {count} accounts" in report
-    assert "<td>Pension ended</td>" in report
+    assert '<td>Pension ended <span class="quiet">(worse)</span></td>' in report
 
 
 @pytest.mark.slow

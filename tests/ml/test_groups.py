@@ -242,7 +242,7 @@ def test_a_split_is_firm_tentative_or_neither_by_the_share_of_the_searches_that_
     assert groups.support.tolist() == [0.9, 0.9]
     assert [(set(parts[groups.finer == part]), share) for part, share in groups.tentative.items()] == [({2}, 0.5)]
     assert not is_settled(groups)
-    assert is_settled(consensus(np.tile(searches, (4, 1)), 0.02))
+    assert is_settled(consensus(np.tile(searches, (8, 1)), 0.02))
 
 
 def test_without_groups_at_most_one_boundary_in_twenty_has_p_under_five_percent():

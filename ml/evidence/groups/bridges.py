@@ -45,7 +45,8 @@ def is_bridged(first: np.ndarray, second: np.ndarray, valley: Valley) -> bool:
 def _planes(first: np.ndarray, second: np.ndarray, valley: Valley) -> list[np.ndarray]:
     """The points along the axis and along each direction across it in which a bend may lie.
 
-    Those are the two widest. Since noise can be as wide, they are also the one in which the points near the trough lie.
+    Those are the two widest. Since noise can be as wide, they are also the column in which the points near the trough
+    differ most from all, by the earth mover's distance.
     """
     points = np.concatenate([first, second])
     way = second.mean(axis=0) - first.mean(axis=0)
@@ -55,8 +56,9 @@ def _planes(first: np.ndarray, second: np.ndarray, valley: Valley) -> list[np.nd
     directions = directions[:, variances > 1e-9 * points.var(axis=0).sum()]
     if directions.shape[1] > 1:
         near = across[_nearest_the_trough(valley, len(points) // 10)]
-        bend = np.linalg.eigh(near.T @ near)[1][:, -1]  # Not their mean: a ring has a bend on either side.
-        directions = np.c_[directions[:, -2:], bend]
+        usual = np.quantile(across, (np.arange(len(near)) + 0.5) / len(near), axis=0)
+        column = np.abs(np.sort(near, axis=0) - usual).mean(axis=0).argmax()
+        directions = np.c_[directions[:, -2:], np.eye(len(way))[column]]
     along = valley.axis.positions / np.linalg.norm(valley.axis.gradient)
     return [np.c_[along, across @ direction] for direction in directions.T]
 

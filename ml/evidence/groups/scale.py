@@ -43,8 +43,9 @@ def prepare_observations(values: np.ndarray, is_category: np.ndarray, rng: np.ra
         j for j, spiked in enumerate(on_spike.T) if not is_category[j] and _usable(values[~spiked, j], len(values))
     ]
     values, on_spike = values[:, usable], on_spike[:, usable]
-    if not usable:
-        return Observations(values, values, patterns, point_of_row)
+    # A handful of distinct rows is one category, however many columns spell it.
+    if not usable or len(np.unique(values, axis=0)) <= FEW_LEVELS:
+        return Observations(values[:, :0], values[:, :0], patterns, point_of_row)
 
     offsets = _offsets(values, rng)
     points, confirming = np.full((2, *values.shape), np.nan)

@@ -55,7 +55,8 @@ def test_a_report_shows_the_shares_of_categories(tmp_path):
 
 
 def test_assess_writes_the_table_back_with_its_codes_as_they_were(tmp_path):
-    rows = [f"{n:05},0{1000 + n},+420{n},{-5 + 20 * (n % 2) + n * 37 % 100 / 50},{n * 61 % 97}" for n in range(200)]
+    rng = np.random.default_rng(0)
+    rows = [f"{n:05},0{1000 + n},+420{n},{rng.normal(20 * (n % 2) - 5):.2f},{rng.integers(97)}" for n in range(200)]
     (tmp_path / "in.csv").write_text("\n".join(["id,zip,phone_no,spend,visits", *rows]))
     said = berka("assess", tmp_path / "in.csv", "-o", tmp_path / "out.csv", "--method", "groups", "--seed", 1).ok()
     assert "zip (a code)" in said
