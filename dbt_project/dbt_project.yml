@@ -14,8 +14,24 @@ models:
     +schema: intermediate
     +materialized: table
     bronze: {+schema: bronze, +materialized: view}
-    silver: {+schema: silver}
-    gold: {+schema: gold}
+    # The work that grows with the transactions can be sliced, and is then done by a cluster's workers.
+    silver:
+      +schema: silver
+      parsing:
+        number_votes: &by_row {+materialized: sliced, +meta: {sliced_by: source_row}}
+      ledger:
+        entries: *by_row
+        entry_totals: &by_account {+materialized: sliced, +meta: {sliced_by: account_id}}
+        running_balances: *by_account
+    intermediate:
+      monthly_activity: *by_account
+      median_balances: *by_account
+      flow_features: *by_account
+      balance_features: *by_account
+      changes: *by_account
+    gold:
+      +schema: gold
+      account_months: *by_account
 
 seeds:
   berka:

@@ -7,6 +7,8 @@ berka:
       type: duckdb
       path: work.duckdb
       threads: 2
+      plugins:
+        - module: orchestration.warehouse.plugin
       settings:
         autoinstall_known_extensions: false
         preserve_insertion_order: false

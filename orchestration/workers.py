@@ -1,10 +1,12 @@
-"""Where the fits run: a pool of local processes, or a Dask cluster."""
+"""Where work runs side by side: a pool of local processes for the fits, or a Dask cluster."""
 
 import multiprocessing
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from joblib import cpu_count, parallel_config
 from joblib.externals.loky import get_reusable_executor
@@ -14,14 +16,34 @@ from orchestration.config.settings import ResourceSettings
 from orchestration.errors import UsageError
 from orchestration.orphans import exit_with
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+T = TypeVar("T")
 CONNECT_SECONDS = 5
 
 
 @contextmanager
 def workers(settings: ResourceSettings, scheduler: str = "") -> Iterator[None]:
-    address = scheduler or settings.scheduler
-    with _cluster(address) if address else _pool(settings):
-        yield
+    """For the fits."""
+    if address := scheduler or settings.scheduler:
+        with _cluster(address) as client, parallel_config("dask", n_jobs=-1, client=client):
+            yield
+    else:
+        with _pool(settings):
+            yield
+
+
+def run_on_cluster(address: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
+    """Results come in the order of the tasks. One whose worker dies is run again on another."""
+    with _cluster(address) as client:
+        return client.gather([client.submit(task, pure=False) for task in tasks])
+
+
+def is_shared(address: str, *paths: Path) -> bool:
+    """Whether every worker can read these paths."""
+    with _cluster(address) as client:
+        return all(all(client.run(os.access, path, os.R_OK).values()) for path in paths)
 
 
 def start_workers(settings: ResourceSettings, scheduler: str = "") -> None:
@@ -50,13 +72,13 @@ def _pool(settings: ResourceSettings) -> parallel_config:
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[None]:
+def _cluster(address: str) -> "Iterator[Client]":
     try:
         from distributed import Client
     except ImportError:
         raise UsageError('A scheduler needs the dask extra: pip install ".[dask]" in the project\'s folder.') from None
     try:
-        client = Client(address, timeout=CONNECT_SECONDS)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"No Dask scheduler answers at {address} ({error}). Start one, or drop the setting.") from None
     with client:
@@ -67,5 +89,4 @@ def _cluster(address: str) -> Iterator[None]:
             raise UsageError(
                 f"The cluster at {address} needs workers that have berka-pipeline installed: {error}"
             ) from None
-        with parallel_config("dask", n_jobs=-1):
-            yield
+        yield client

@@ -88,14 +88,20 @@ from {{ source('extract', table) }}
 {%- endmacro %}
 
 
-{# Per numeric column, the votes for a decimal point less those for a decimal comma. One scan per table. #}
-{% macro decimal_mark_votes() -%}
+{# One scan per table. #}
+{% macro votes_by_column() -%}
     {%- for table in var('tables') %}
     select '{{ table }}' as table_name, unnest(votes, recursive := true)
     from (
         select [
             {%- for name, column in var('tables')[table].columns.items() if column.kind in ('id', 'integer', 'number') %}
-            {'column_name': '{{ name }}', 'vote': sum({{ decimal_mark_vote('"' ~ name ~ '"', column.kind != 'number') }})},
+            {%- set text = '"' ~ name ~ '"' %}
+            {
+                'column_name': '{{ name }}',
+                'for_a_point': sum({{ decimal_mark_vote(text, column.kind != 'number') }}),
+                'id_of': '{{ column.of }}',
+                'is_text': {{ 'bool_or(' ~ is_text_id(text) ~ ')' if column.kind == 'id' else 'false' }}
+            },
             {%- endfor %}
         ] as votes
         from {{ ref(table) }}
@@ -109,21 +115,6 @@ from {{ source('extract', table) }}
 {% macro tables_with_text_ids() -%}
     {%- set found = ref('text_ids') -%}
     {{ return(run_query('from ' ~ found).columns[0].values() if execute and load_relation(found) else []) }}
-{%- endmacro %}
-
-{# Each table with whether its key is text. For a table that is absent, the columns that refer to it tell. #}
-{% macro text_id_votes() -%}
-    {%- for table in var('tables') %}
-    {%- for name, column in var('tables')[table].columns.items() if column.kind == 'id' %}
-    select '{{ column.of }}' as table_name, bool_or({{ is_text_id('"' ~ name ~ '"') }}) as is_text
-    from {{ ref(table) }}
-    {%- if column.of != table %}
-    where (select file_name is null from {{ source('run', 'files') }} where table_name = '{{ column.of }}')
-    {%- endif %}
-    {{ 'union all' if not loop.last }}
-    {%- endfor %}
-    {{ 'union all' if not loop.last }}
-    {%- endfor %}
 {%- endmacro %}
 
 {# A hook and not a profile setting, because a changed profile makes dbt parse the project again. #}

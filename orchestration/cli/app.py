@@ -30,7 +30,7 @@ HistoryFrom = Annotated[
     typer.Option(metavar="YYYY-MM-DD", help="Observe accounts from this day, with the balances that they carry in."),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="A .csv or .parquet file to write.")]
-Scheduler = Annotated[str, typer.Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler's cluster.")]
+Scheduler = Annotated[str, typer.Option(metavar="ADDRESS", help="Share the work with this Dask scheduler's cluster.")]
 Encoding = Annotated[str, typer.Option(help="The file's encoding, such as cp1250.")]
 Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, where the numbers do not tell.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

@@ -75,15 +75,21 @@ def open_home(home: Home) -> None:
 
 @contextmanager
 def progress(text: str) -> Iterator[Callable[[str], None]]:
-    """A spinner on a terminal. Elsewhere only waiting is worth a line."""
+    """A spinner on a terminal. Elsewhere only waiting and warnings are worth a line."""
     if not sys.stderr.isatty():
-        yield lambda step: note(step) if step.startswith("Waiting") else None
+        yield lambda step: note(step) if step.startswith(("Waiting", "Warning")) else None
         return
     from rich.console import Console
     from rich.text import Text
 
     with Console(stderr=True, markup=False).status(Text(_printable(text))) as spinner:
-        yield lambda step: spinner.update(Text(_printable(f"{text}: {step}")))
+
+        def show(step: str) -> None:
+            if step.startswith("Warning"):
+                note(step)
+            spinner.update(Text(_printable(f"{text}: {step}")))
+
+        yield show
 
 
 def _cell(value: object) -> str:

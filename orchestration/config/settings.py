@@ -164,7 +164,7 @@ class ResourceSettings(Section):
         default=ByteSize(2 * 10**9), description='Past this, DuckDB spills to disk: `"8GB"`.'
     )
     scheduler: str | None = Field(
-        default=None, description="A Dask scheduler's address, to run the fits on its cluster."
+        default=None, description="A Dask scheduler's address, to read a large extract and run the fits on its cluster."
     )
 
 

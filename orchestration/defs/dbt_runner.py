@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator, Mapping, Set
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from orchestration.home.releases.frames import to_frame
 from orchestration.home.work import DATABASE
 from orchestration.warehouse.failures import EXAMPLES, describe_failure
 from orchestration.warehouse.project import Project
+from orchestration.warehouse.slices import on_cluster
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 LISTED_IN_A_WARNING = 50
@@ -66,9 +67,10 @@ class DbtRunner:
         last = [node for id_, node in tables.items() if id_ not in used or node["schema"] == "gold"]
         return [dg.AssetKey([node["schema"], node["alias"]]) for node in last]
 
-    def build(self, work: Path, selected: Set[str]) -> Iterator[Event]:
+    def build(self, work: Path, selected: Set[str], scheduler: str) -> Iterator[Event]:
         """The events come once dbt has ended, because until then nobody else can read the database."""
-        events, errors = self._run(work, selected)
+        with on_cluster(work, scheduler) if scheduler else nullcontext():
+            events, errors = self._run(work, selected)
         with sql.connect(work / DATABASE, read_only=True) as db:
             described = {id_: self._described(db, self.project.manifest["nodes"][id_], e) for id_, e in events.items()}
         # Tables first, because a check counts only if it is later than its asset.

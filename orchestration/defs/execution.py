@@ -26,7 +26,7 @@ def execute(
     def tell(entry: dg.EventLogEntry) -> None:
         if entry.dagster_event_type == dg.DagsterEventType.STEP_START:
             on_progress(str(entry.step_key).replace("_", " "))
-        elif entry.user_message.startswith("Waiting"):
+        elif entry.user_message.startswith(("Waiting", "Warning")):
             on_progress(entry.user_message)
 
     run_id = str(uuid.uuid4())

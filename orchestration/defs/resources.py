@@ -1,5 +1,6 @@
 """What the assets need from outside: the options of a run, and the home."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -14,12 +15,12 @@ from orchestration.defs.failures import failures_of_run, in_words, record_failur
 from orchestration.defs.instance import PARTITION_TAG, logs_kept_open, marked_alive
 from orchestration.defs.names import PROMOTE, prefixed
 from orchestration.errors import UsageError
-from orchestration.extracts.extract import parse_date
+from orchestration.extracts.extract import from_key, parse_date
 from orchestration.extracts.source import Source, source_of_files, source_of_release
 from orchestration.home import Home, work
 from orchestration.home.lock import locked
 from orchestration.home.releases.ancestry import require_release
-from orchestration.workers import stop_pool, workers
+from orchestration.workers import is_shared, stop_pool, workers
 
 
 class BuildOptions(dg.ConfigurableResource):
@@ -53,6 +54,7 @@ class HomeResource(dg.ConfigurableResource):
     _instance: dg.DagsterInstance = PrivateAttr()
     _key: str | None = PrivateAttr(default=None)
     _source: Source | None = PrivateAttr(default=None)
+    _scheduler: str | None = PrivateAttr(default=None)
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
@@ -106,6 +108,24 @@ class HomeResource(dg.ConfigurableResource):
     def options(self) -> BuildOptions:
         resources = cast(dict, self._run.run_config.get("resources", {}))
         return BuildOptions(**resources.get("build", {}).get("config", {}))
+
+    def scheduler(self) -> str:
+        """The address of the run's cluster, if it has one whose workers share the extract and the work folder."""
+        if self._scheduler is None:
+            address = self.options.scheduler or self.source.settings.resources.scheduler
+            self._scheduler = address if address and self._is_shared_with(address) else ""
+        return self._scheduler
+
+    def _is_shared_with(self, address: str) -> bool:
+        extract, folder = from_key(self.home, self.key).path, self.work / "slices"
+        folder.mkdir(exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=folder) as probe:  # The folder itself might be a copy of ours.
+            if is_shared(address, extract, Path(probe.name)):
+                return True
+        dg.get_dagster_logger().warning(
+            f"Warning: the workers get only the fits, because not all of them can read {extract} and {self.work}."
+        )
+        return False
 
     @property
     def has_switched_since_launch(self) -> bool:

@@ -59,9 +59,8 @@ def meets_the_bars(runs):
     for rows, part in runs.groupby("rows"):
         false, exact = ~part.right[~part.has_groups], part.right[part.has_groups]
         seconds = f"CPU seconds: median {part.seconds.median():.2f}, longest {part.seconds.max():.2f}"
-        print(
-            f"{rows:>5} rows. False claims: {false.sum()} of {len(false)}. Exact: {exact.sum()} of {len(exact)}. {seconds}"
-        )
+        counts = f"False claims: {false.sum()} of {len(false)}. Exact: {exact.sum()} of {len(exact)}"
+        print(f"{rows:>5} rows. {counts}. {seconds}")
     exact, is_small = runs.right[runs.has_groups], runs.rows < SMALL_UNDER
     misses = {
         f"at most {MAX_FALSE:.1%} false claims": (~runs.right[~runs.has_groups]).mean() > MAX_FALSE,

@@ -62,12 +62,12 @@ def test_an_open_session_neither_blocks_a_release_nor_loses_anything(later_home,
 def test_a_run_killed_at_any_stage_leaves_the_release_whole_and_no_process_behind(home, extract):
     before = current(home)
     for sign in (
-        "work/bank/raw/trans.parquet",
+        "work/bank/raw/trans-*",
         "work/bank/dbt/compiled",
         "work/bank/steps/accounts.pickle",
         "releases/.staging/warehouse.duckdb",
     ):
-        survivors = kill_when((home / sign).exists, "run", extract, "--home", home)
+        survivors = kill_when(lambda sign=sign: any(home.glob(sign)), "run", extract, "--home", home)
         assert current(home) == before
         assert_whole(home)
         wait_until(lambda left=survivors: not any(map(is_running, left)), "the orphans to end", seconds=30)

@@ -20,7 +20,7 @@ sources:
       - name: parts
         description: One row per file, with its table, its number among that table's parts, and its row count.
       - name: options
-        description: One row, with the date to cut at and the thresholds of the checks.
+        description: One row, with the date to cut at, the thresholds of the checks and what the build may use.
       - name: own_codes
         description: One row per code that berka.toml adds.
 

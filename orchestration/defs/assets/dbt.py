@@ -27,7 +27,7 @@ def dbt_assets_of(runner: DbtRunner, partitions: dg.PartitionsDefinition) -> dg.
         if runner.project.digest != berka_home.source.fingerprint.sql:
             raise OutOfDateError("The dbt models have changed since the definitions were loaded. Reload them.")
         if is_loaded(berka_home.work, berka_home.source):
-            events = runner.build(berka_home.work, _selected(context))
+            events = runner.build(berka_home.work, _selected(context), berka_home.scheduler())
         else:
             events = rebuild(context, berka_home, runner)
         yield from (as_result(context, event) for event in events)
@@ -42,7 +42,8 @@ def rebuild(context: dg.AssetExecutionContext, berka_home: HomeResource, runner:
         raise out_of_date_error(berka_home.key, [files])
     version = {DATA_VERSION_TAG: berka_home.source.features_version}
     yield dg.AssetMaterialization(files, metadata=load_files(berka_home), tags=version)
-    yield from runner.build(berka_home.work, runner.project.tables.keys() | runner.project.tests.keys())
+    everything = runner.project.tables.keys() | runner.project.tests.keys()
+    yield from runner.build(berka_home.work, everything, berka_home.scheduler())
 
 
 def as_result(context: dg.AssetExecutionContext, event: Event) -> Any:

@@ -22,7 +22,8 @@ def read_the_files(berka_home: HomeResource) -> dg.MaterializeResult:
 def load_files(berka_home: HomeResource) -> dict[str, Any]:
     """Returns the metadata of the materialisation."""
     source = berka_home.source  # Hashed before the files are read, so that a change while we read shows later.
-    loaded = pd.DataFrame(map(asdict, load_source(berka_home.home, source, berka_home.options.accept_changes)))
+    parts = load_source(berka_home.home, source, berka_home.options.accept_changes, berka_home.scheduler())
+    loaded = pd.DataFrame(map(asdict, parts))
     return {
         "dagster/row_count": int(loaded.row_count.sum()),
         "files": markdown(loaded[["table_name", "file_name", "row_count"]]),

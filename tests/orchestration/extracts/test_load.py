@@ -33,7 +33,7 @@ def load(folder, tmp_path):
         chosen = Settings.model_validate(settings)
         shutil.rmtree(tmp_path / "work", ignore_errors=True)
         load_extract(find_files(path, chosen), chosen, None, tmp_path / "work")
-        return pd.read_parquet(tmp_path / "work/raw/account.parquet").set_index("source_row")
+        return pd.concat(map(pd.read_parquet, sorted(tmp_path.glob("work/raw/account-*")))).set_index("source_row")
 
     return accounts
 

@@ -1,5 +1,10 @@
 with votes as (
-    {{ decimal_mark_votes() }}
+    select
+        table_name,
+        column_name,
+        sum(for_a_point) as vote
+    from {{ ref('number_votes') }}
+    group by all
 )
 
 select

@@ -1,5 +1,11 @@
+-- A table's own key tells. For a table that is absent, the columns that refer to it do.
 with votes as (
-    {{ text_id_votes() }}
+    select
+        votes.id_of as table_name,
+        votes.is_text
+    from {{ ref('number_votes') }} as votes
+    inner join {{ source('run', 'files') }} as files on votes.id_of = files.table_name
+    where votes.id_of = votes.table_name or files.file_name is null
 ),
 
 home as (

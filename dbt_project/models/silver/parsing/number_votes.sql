@@ -1,0 +1,1 @@
+{{ votes_by_column() }}

@@ -1,0 +1,144 @@
+"""Builds a dbt model in slices, each by the model's own SQL on a part of its inputs. The result is Parquet files.
+
+A model that works row by row is sliced by `source_row`, and files its rows under their account's slice. A model that
+works account by account then reads only its slice's files. So the shared folder does the shuffling.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from duckdb import DuckDBPyConnection
+
+from orchestration import sql
+from orchestration.config.tables import dbt_vars
+from orchestration.home.work import DATABASE
+from orchestration.workers import run_on_cluster
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    query: str
+    sliced_by: str
+    """`source_row` or `account_id`."""
+    slices: int
+    inputs: list[list[str]]
+    """The schema and name of all that it reads, also through views; each after its own inputs."""
+
+
+@contextmanager
+def on_cluster(work: Path, scheduler: str) -> Iterator[None]:
+    """Meanwhile, dbt sends the slices to this scheduler."""
+
+    def tell_dbt(address: str | None) -> None:
+        with sql.connect(work / DATABASE) as db:
+            db.execute("update raw.options set scheduler = ?", [address])
+
+    tell_dbt(scheduler)
+    try:
+        yield
+    finally:
+        tell_dbt(None)
+
+
+def build(db: DuckDBPyConnection, model: Model) -> str:
+    """Returns a query over the files that it has written. dbt runs in the work folder."""
+    folder = Path.cwd() / "slices" / model.name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    ((scheduler, memory),) = db.sql("select scheduler, memory_bytes from raw.options").fetchall()
+    with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+        types = _types(db, model.query)
+        (folder / "columns").mkdir()
+        db.execute(f"copy ({_storable(model.query, types)} limit 0) to {sql.literal(folder / 'columns/0.parquet')}")
+        tasks = [partial(_build_slice, model, views, Path(scratch), memory) for views in _inputs(db, model, scratch)]
+        for number, attempt in enumerate(run_on_cluster(scheduler, tasks)):
+            for file in attempt.glob("slice=*/*.parquet"):
+                (folder / file.parent.name).mkdir(exist_ok=True)
+                file.rename(folder / file.parent.name / f"{number}-{file.name}")
+    return _read(sorted(folder.glob("*/*.parquet")), types)
+
+
+def _build_slice(model: Model, views: dict[str, str], scratch: Path, memory: int) -> Path:
+    """On a worker. Each attempt has its own folder, because one that was given up for dead may still be writing."""
+    attempt = Path(tempfile.mkdtemp(dir=scratch))
+    with sql.connect() as db:
+        db.execute(f"""
+            attach ':memory:' as work; use work;
+            set threads = 1; set memory_limit = '{memory:d}B'; set temp_directory = {sql.literal(attempt / "spill")};
+            set preserve_insertion_order = false
+        """)
+        for name, query in views.items():
+            db.execute(f"create schema if not exists {name.partition('.')[0]}; create view {name} as {query}")
+        types = _types(db, model.query)
+        slice_ = _slice_of_account(model) if "account_id" in types else "0"
+        db.execute(f"""
+            copy (select *, {slice_} as slice from ({_storable(model.query, types)}))
+            to {sql.literal(attempt / "rows")} (format parquet, partition_by slice)
+        """)
+    return attempt / "rows"
+
+
+def _inputs(db: DuckDBPyConnection, model: Model, scratch: str) -> list[dict[str, str]]:
+    """For each slice, a query in place of each relation. Workers cannot open the database while dbt has it."""
+    stored = db.sql("select schema_name, view_name, sql from duckdb_views() where not internal").fetchall()
+    views = {(schema, name): statement.partition(" AS ")[2].rstrip("; \n") for schema, name, statement in stored}
+    tables = set(db.sql("select schema_name, table_name from duckdb_tables()").fetchall())
+    conditions, inputs = _conditions(db, model), {}
+    for schema, name in dict.fromkeys(map(tuple, model.inputs)):
+        if (schema, name) not in views.keys() | tables:  # A home without a history lacks its tables.
+            continue
+        relation = f"{sql.name(schema)}.{sql.name(name)}"
+        types, folder = _types(db, f"from {relation}"), Path(scratch).parent / name
+        if (schema, name) in tables:
+            file = Path(scratch, f"{schema}.{name}.parquet")
+            db.execute(f"copy ({_storable(f'from {relation}', types)}) to {sql.literal(file)}")
+            queries = [_read([file], types)] * model.slices
+        elif folder.is_dir() and model.sliced_by == "account_id" and "account_id" in types:
+            own = ([*folder.glob("columns/*"), *folder.glob(f"slice={n}/*")] for n in range(model.slices))
+            queries = [_read(files, types) for files in own]
+        else:
+            queries = [views[schema, name]] * model.slices
+        kept = conditions if model.sliced_by in types else ["true"] * model.slices
+        inputs[relation] = [f"from ({query}) where {condition}" for query, condition in zip(queries, kept, strict=True)]
+    return [{relation: queries[n] for relation, queries in inputs.items()} for n in range(model.slices)]
+
+
+def _conditions(db: DuckDBPyConnection, model: Model) -> list[str]:
+    """Every row meets exactly one of them."""
+    if model.sliced_by == "account_id":
+        return [f"{_slice_of_account(model)} = {n}" for n in range(model.slices)]
+    sizes = db.sql("select row_count from raw.parts where table_name = 'trans' order by part").fetchnumpy()["row_count"]
+    ends, cuts = sizes.cumsum(), np.arange(1, model.slices) * sizes.sum() // model.slices
+    parts = np.searchsorted(ends, cuts)
+    borders = parts * dbt_vars()["rows_per_part"] + cuts - (ends - sizes)[parts]
+    return [f"source_row > {low} and source_row <= {high}" for low, high in pairwise([-1, *borders, 2**62])]
+
+
+def _slice_of_account(model: Model) -> str:
+    return f"hash(account_id) % {model.slices}"
+
+
+def _types(db: DuckDBPyConnection, query: str) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in db.sql(f"describe from ({query}\n)").fetchall()}
+
+
+def _storable(query: str, types: dict[str, str]) -> str:
+    """Parquet has no integers of 128 bits, and would get them rounded."""
+    exact = {name: "decimal(38, 0)" if kind == "HUGEINT" else kind for name, kind in types.items()}
+    return f"select {_casts(exact)} from ({query}\n)"
+
+
+def _read(files: list[Path], types: dict[str, str]) -> str:
+    return f"select {_casts(types)} from {sql.parquet(*files)}"
+
+
+def _casts(types: dict[str, str]) -> str:
+    return ", ".join(f"{sql.name(name)}::{kind} as {sql.name(name)}" for name, kind in types.items())
