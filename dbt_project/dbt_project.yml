@@ -14,7 +14,7 @@ models:
     +schema: intermediate
     +materialized: table
     bronze: {+schema: bronze, +materialized: view}
-    # The work that grows with the transactions can be sliced, and is then done by a cluster's workers.
+    # The work that grows with the transactions is done in slices if they are many, or if there is a cluster.
     silver:
       +schema: silver
       parsing:
@@ -24,7 +24,7 @@ models:
         entry_totals: &by_account {+materialized: sliced, +meta: {sliced_by: account_id}}
         running_balances: *by_account
     intermediate:
-      monthly_activity: *by_account
+      summed_months: *by_account
       median_balances: *by_account
       flow_features: *by_account
       balance_features: *by_account

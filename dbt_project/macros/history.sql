@@ -29,6 +29,17 @@
     {%- endif %}
 {%- endmacro %}
 
+{#
+  Whether an account is one of the release's. With a bare IN, DuckDB may underrate the stored rows, and then holds all of
+  them in memory to look the accounts up among them.
+#}
+{% macro is_in_the_bank(account_id) -%}
+    coalesce({{ account_id }} in (
+        select roll.account_id from {{ ref('account_roll') }} as roll
+        where if({{ covered('is_correction') }}, roll.is_known, roll.is_listed or roll.has_left)
+    ), false)
+{%- endmacro %}
+
 {% macro covered(column) -%}
     (select coverage.{{ column }} from {{ ref('coverage') }} as coverage)
 {%- endmacro %}

@@ -1,6 +1,6 @@
 {#
-  A table that a cluster can build in slices. The model must give the same rows if it is run on each slice of its inputs
-  in turn: of the files' rows, or of the accounts, as `sliced_by` in its meta says. Without a cluster it is a plain table.
+  A table that can be built in slices, by a cluster or one after another. The model must give the same rows if it is run on
+  each slice of its inputs in turn: of the files' rows, or of the accounts, as `sliced_by` in its meta says.
 #}
 {% materialization sliced, adapter='duckdb' %}
     {%- set slices = count_slices() -%}
@@ -21,10 +21,13 @@
 {% endmaterialization %}
 
 
-{# One for each part or five million transactions. Each slice writes a file for every other, so they are limited. #}
+{#
+  Summing takes about 200 bytes a transaction, and is three times as slow once it spills to disk. A cluster gets at least
+  a slice per part. Each slice writes a file for every other, so their number is limited.
+#}
 {% macro count_slices() -%}
     {%- set query -%}
-        select if(any_value(scheduler) is null, 1, least(greatest(count(*), ceil(sum(row_count) / 5e6)), 64))
+        select least(greatest(ceil(sum(200 * row_count / memory_bytes)), count(scheduler)), 64)
         from raw.parts cross join raw.options
         where table_name = 'trans'
     {%- endset -%}

@@ -53,7 +53,7 @@ def load_source(home: Home, source: Source, accept_changes: bool, scheduler: str
     work.clear(folder)
     loaded = load_extract(found, source.settings, extract.as_of, folder, scheduler)
     with sql.connect(folder / work.DATABASE) as db:
-        attach_history(db, home, may_be_lost=accept_changes)
+        attach_history(db, home, source.fingerprint.sql, may_be_lost=accept_changes)
         db.execute("update raw.options set history_from = coalesce(?, history_from)", [source.history_from])
     (folder / work.LOADED).write_text(_loaded_mark(source, folder))
     return loaded

@@ -18,11 +18,11 @@ from orchestration.home.record import Record
 from orchestration.home.releases.release import Release
 
 MANIFEST_KEY = "rests_on"
-LEDGER = "ledger"
+LEDGER, MONTHS = "ledger", "months"
 
 
 class Part(BaseModel, frozen=True):
-    """One month of the ledger, or one of the other tables."""
+    """One month of the ledger or of its sums, or one of the other tables."""
 
     digest: str
     """Of its rows in any order. An extract that repeats them adds no file."""
@@ -40,7 +40,9 @@ class History(BaseModel, frozen=True):
     text_ids: list[str]
     """The tables of an extract whose ids are text."""
     parts: dict[str, Part]
-    """By table, and for the ledger by month: `ledger-1998-01`."""
+    """By table, and for the ledger and its sums by month: `ledger-1998-01`."""
+    summed_by: str
+    """The digest of the dbt project that made the monthly sums."""
     made_by: str
     """The digest of the files of the extract that came last."""
     made_by_whole: bool

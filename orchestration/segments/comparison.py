@@ -11,16 +11,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from orchestration import sql
 from orchestration.config.settings import Settings
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint
 from orchestration.home.history import History
 from orchestration.home.releases.ancestry import ancestry, require_release
 from orchestration.home.releases.release import Release
-from orchestration.home.work import DATABASE
 from orchestration.segments.accounts import Accounts
 from orchestration.segments.inputs import context_of
+from orchestration.warehouse.gold import connect_within_limit
 
 COUNTS = {"trans": "transactions_to_date", "card": "card_count", "loan": "loan_count", "order": "standing_order_count"}
 VARIETIES = ["operation_diversity", "purpose_diversity"]
@@ -38,11 +37,13 @@ BY_CHANCE = 1e-6
 PACE, BUSY = "transactions_per_observed_month", 4
 # Each account's transactions up to a date, including those that were reversed only after it.
 KNOWN_THEN = """
-select account_id, count(*) as n
+select account_id, sum(n)::bigint as n
 from (
-    select account_id from silver.transactions where transaction_date <= $1
+    select account_id, transactions as n from intermediate.monthly_activity where month < $first_of_month
     union all
-    select account_id from silver.reversals where cancelled_date <= $1 and reversal_date > $1
+    select account_id, 1 from silver.transactions where transaction_date between $first_of_month and $day
+    union all
+    select account_id, 1 from silver.reversals where cancelled_date <= $day and reversal_date > $day
 )
 group by account_id
 """
@@ -162,8 +163,9 @@ def _accounts(then: pd.DataFrame, then_date: date, now: pd.DataFrame, now_date: 
 
 
 def _history(then: pd.DataFrame, then_date: date, work: Path, incomplete_share: float) -> Difference:
-    with sql.connect(work / DATABASE, read_only=True) as db:
-        counts = db.execute(KNOWN_THEN, [then_date]).df().set_index("account_id").n
+    with connect_within_limit(work) as db:
+        dates = {"day": then_date, "first_of_month": then_date.replace(day=1)}
+        counts = db.execute(KNOWN_THEN, dates).df().set_index("account_id").n
     has_fewer = then.transactions_to_date > counts.reindex(then.index, fill_value=0)
     what = f"accounts have fewer transactions up to {then_date} than before"
     return Difference("trans", what, has_fewer, len(then), incomplete_share * len(then))

@@ -7,12 +7,13 @@ from duckdb import DuckDBPyConnection
 from orchestration import sql
 from orchestration.config import package
 from orchestration.extracts.source import Source
-from orchestration.home.history import LEDGER, History, Part
+from orchestration.home.history import LEDGER, MONTHS, History, Part
 from orchestration.warehouse.gold import connect_within_limit
 
 SIDE_TABLES = ("accounts", "clients", "dispositions", "cards", "loans", "standing_orders", "districts")
 QUERIES = {
     **{name: f"select * exclude (source_row, unreadable_columns) from silver.{name}" for name in SIDE_TABLES},
+    "reversals": "from silver.reversals",
     "opening_balances": "select account_id, opening_balance from silver.reconciliation where opening_balance not null",
 }
 
@@ -24,7 +25,7 @@ def export_history(work: Path, folder: Path, earlier: dict[str, Part], source: S
         (coverage,) = db.sql("from silver.coverage").to_arrow_table().to_pylist()
         if db.sql("from history.summary where first_date is null").fetchall():  # It was damaged, and is given up.
             earlier = {}
-        parts = _ledger_parts(db, coverage, folder, earlier)
+        parts = _ledger_parts(db, coverage, folder, earlier) | _summed_parts(db, folder, earlier)
         parts |= {name: _table_part(db, name, folder, earlier.get(name)) for name in QUERIES}
         text_ids = sorted(name for (name,) in db.sql("from silver.text_ids").fetchall())
     return History(
@@ -35,6 +36,7 @@ def export_history(work: Path, folder: Path, earlier: dict[str, Part], source: S
         is_cut=coverage["is_cut"],
         text_ids=text_ids,
         parts=dict(sorted(parts.items())),
+        summed_by=source.fingerprint.sql,
         made_by=source.fingerprint.files,
         made_by_whole=not coverage["is_partial"],
         made_on=source.base,
@@ -57,25 +59,39 @@ def _ledger_parts(db: DuckDBPyConnection, coverage: dict, folder: Path, earlier:
         f"transaction_date between '{coverage['first_date']:%Y-%m}-01' and last_day(date '{coverage['last_date']}')"
     )
     rows = f"""
-        select * exclude (source_row, unreadable_columns), last_day(transaction_date) as month
+        select * exclude (source_row, unreadable_columns), last_day(transaction_date) as month_end
         from silver.ledger
         where transaction_date <= '{coverage["as_of_date"]}' and {touched if coverage["is_period"] else "true"}
     """
-    totals = db.sql(f"select month, count(*), sum(hash(rows)) from ({rows}) as rows group by month").fetchall()
-    months = {f"{LEDGER}-{month:%Y-%m}": (month, package.digest(rest)) for month, *rest in totals}
+    return (kept if coverage["is_period"] else {}) | _by_month(db, LEDGER, rows, folder, earlier)
+
+
+def _summed_parts(db: DuckDBPyConnection, folder: Path, earlier: dict[str, Part]) -> dict[str, Part]:
+    ((first_open,),) = db.sql("select strftime(month, '%Y-%m') from intermediate.first_open_month").fetchall()
+    kept = {name: part for name, part in earlier.items() if f"{MONTHS}-" < name < f"{MONTHS}-{first_open}"}
+    # Parquet has no integers of 128 bits, and would get the kinds rounded.
+    rows = """
+        select * replace (kinds::decimal(38, 0) as kinds), last_day(month) as month_end from intermediate.summed_months
+    """
+    return kept | _by_month(db, MONTHS, rows, folder, earlier)
+
+
+def _by_month(db: DuckDBPyConnection, table: str, rows: str, folder: Path, earlier: dict[str, Part]) -> dict[str, Part]:
+    """A part for each `month_end` of the rows. One that an earlier part equals is not written again."""
+    totals = db.sql(f"select month_end, count(*), sum(hash(rows)) from ({rows}) as rows group by month_end").fetchall()
+    months = {f"{table}-{month:%Y-%m}": (month, package.digest(rest)) for month, *rest in totals}
     same = {name: earlier[name] for name, (_, d) in months.items() if name in earlier and earlier[name].digest == d}
     changed = {name: month for name, month in months.items() if name not in same}
     if changed:
         wanted = ", ".join(f"'{month}'" for month, _ in changed.values())
         db.execute(f"""
-            copy (from ({rows}) where month in ({wanted})) to {sql.literal(folder / LEDGER)}
-            (format parquet, partition_by month)
+            copy (from ({rows}) where {f"month_end in ({wanted})" if same else "true"}) to {sql.literal(folder / table)}
+            (format parquet, partition_by month_end)
         """)
-    written = {
-        name: _part(name, digest, sorted((folder / LEDGER / f"month={month}").iterdir()), folder)
+    return same | {
+        name: _part(name, digest, sorted((folder / table / f"month_end={month}").iterdir()), folder)
         for name, (month, digest) in changed.items()
     }
-    return (kept if coverage["is_period"] else {}) | same | written
 
 
 def _part(name: str, digest: str, drafts: list[Path], folder: Path) -> Part:

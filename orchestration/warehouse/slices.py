@@ -21,6 +21,8 @@ from orchestration.config.tables import dbt_vars
 from orchestration.home.work import DATABASE
 from orchestration.workers import run_on_cluster
 
+NO_ROWS = "empty.parquet"
+
 
 @dataclass(frozen=True)
 class Model:
@@ -56,24 +58,24 @@ def build(db: DuckDBPyConnection, model: Model) -> str:
     ((scheduler, memory),) = db.sql("select scheduler, memory_bytes from raw.options").fetchall()
     with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
         types = _types(db, model.query)
-        (folder / "columns").mkdir()
-        db.execute(f"copy ({_storable(model.query, types)} limit 0) to {sql.literal(folder / 'columns/0.parquet')}")
-        tasks = [partial(_build_slice, model, views, Path(scratch), memory) for views in _inputs(db, model, scratch)]
-        for number, attempt in enumerate(run_on_cluster(scheduler, tasks)):
+        db.execute(f"copy ({_storable(model.query, types)} limit 0) to {sql.literal(folder / NO_ROWS)}")
+        # A Dask worker runs one task on each of its threads.
+        limits = f"set memory_limit = '{memory:d}B';" + ("set threads = 1;" if scheduler else "")
+        tasks = [partial(_build_slice, model, views, Path(scratch), limits) for views in _inputs(db, model, scratch)]
+        for number, attempt in enumerate(run_on_cluster(scheduler, tasks) if scheduler else [run() for run in tasks]):
             for file in attempt.glob("slice=*/*.parquet"):
                 (folder / file.parent.name).mkdir(exist_ok=True)
                 file.rename(folder / file.parent.name / f"{number}-{file.name}")
-    return _read(sorted(folder.glob("*/*.parquet")), types)
+    return _read(_files(folder, "*"), types)
 
 
-def _build_slice(model: Model, views: dict[str, str], scratch: Path, memory: int) -> Path:
-    """On a worker. Each attempt has its own folder, because one that was given up for dead may still be writing."""
+def _build_slice(model: Model, views: dict[str, str], scratch: Path, limits: str) -> Path:
+    """Each attempt has its own folder, because a worker that was given up for dead may still be writing."""
     attempt = Path(tempfile.mkdtemp(dir=scratch))
     with sql.connect() as db:
         db.execute(f"""
-            attach ':memory:' as work; use work;
-            set threads = 1; set memory_limit = '{memory:d}B'; set temp_directory = {sql.literal(attempt / "spill")};
-            set preserve_insertion_order = false
+            attach ':memory:' as work; use work; {limits}
+            set temp_directory = {sql.literal(attempt / "spill")}; set preserve_insertion_order = false
         """)
         for name, query in views.items():
             db.execute(f"create schema if not exists {name.partition('.')[0]}; create view {name} as {query}")
@@ -102,8 +104,7 @@ def _inputs(db: DuckDBPyConnection, model: Model, scratch: str) -> list[dict[str
             db.execute(f"copy ({_storable(f'from {relation}', types)}) to {sql.literal(file)}")
             queries = [_read([file], types)] * model.slices
         elif folder.is_dir() and model.sliced_by == "account_id" and "account_id" in types:
-            own = ([*folder.glob("columns/*"), *folder.glob(f"slice={n}/*")] for n in range(model.slices))
-            queries = [_read(files, types) for files in own]
+            queries = [_read(_files(folder, str(n)), types) for n in range(model.slices)]
         else:
             queries = [views[schema, name]] * model.slices
         kept = conditions if model.sliced_by in types else ["true"] * model.slices
@@ -134,6 +135,12 @@ def _storable(query: str, types: dict[str, str]) -> str:
     """Parquet has no integers of 128 bits, and would get them rounded."""
     exact = {name: "decimal(38, 0)" if kind == "HUGEINT" else kind for name, kind in types.items()}
     return f"select {_casts(exact)} from ({query}\n)"
+
+
+def _files(folder: Path, slice_: str) -> list[Path]:
+    """The largest first. DuckDB estimates the rows of all by it, and holds the side of a join that seems smaller."""
+    files = sorted(folder.glob(f"slice={slice_}/*"), key=lambda file: file.stat().st_size, reverse=True)
+    return files or [folder / NO_ROWS]
 
 
 def _read(files: list[Path], types: dict[str, str]) -> str:

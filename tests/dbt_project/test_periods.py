@@ -4,6 +4,7 @@ import json
 import shutil
 from itertools import pairwise
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -175,6 +176,25 @@ def test_a_reversal_in_the_next_month_cancels_an_entry_of_the_history(empty_home
     assert query(empty_home, "from customer_behavior_features").maximum_balance.max() > 500_000
     assert "Warning" not in berka("run", land(empty_home, "1998", period(tables, "980101")), home=empty_home).err
     assert_same_features(*(query(each, "from customer_behavior_features") for each in (empty_home, twice_published)))
+
+
+@slow
+def test_a_period_sums_only_the_months_that_it_can_have_changed(empty_home, tables, tmp_path):
+    def after(name, sent, first):
+        berka("run", land(empty_home, name, period(sent, first)), "--accept-changes", home=empty_home).ok()
+        expected = features_of(new_home(tmp_path / name), sent)
+        assert_same_features(query(empty_home, "from customer_behavior_features"), expected)
+        with duckdb.connect(empty_home / "work" / name / "work.duckdb", read_only=True) as db:
+            return db.sql("select strftime(min(month), '%y%m') from intermediate.summed_months").fetchall()[0][0]
+
+    dates = tables["trans"].query("account_id == '1'").date
+    start, end = int((dates < "980901").sum()), int((dates < "981201").sum())
+    marked = tables | {"trans": with_reversed_credit(tables["trans"], "1", start, end, k_symbol="STORNO")}
+    unmarked = marked | {"trans": marked["trans"].replace("STORNO", "")}
+    berka("run", land(empty_home, "first", period(marked, last="981130")), home=empty_home).ok()
+    assert after("with-a-reversal", marked, "981201") == "9809"
+    assert after("without-it", unmarked, "981201") == "9809"
+    assert after("the-last-days", unmarked, "981210") == "9812"
 
 
 @slow

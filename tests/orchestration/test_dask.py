@@ -65,7 +65,7 @@ def test_a_first_load_in_24_parts_gives_the_local_tables_even_if_a_worker_is_kil
     berka("run", folder, home=local).ok()
     kill_a_worker_during(cluster, 30, "run", folder, "--home", shared)  # By then they are typing the rows.
     assert_same_release(local, shared)
-    assert {"entries", "entry_totals", "monthly_activity"} < {path.name for path in shared.glob("work/bank/slices/*")}
+    assert {"entries", "entry_totals", "summed_months"} < {path.name for path in shared.glob("work/bank/slices/*")}
     assert not list(local.glob("work/bank/slices/*"))
 
 
@@ -109,3 +109,13 @@ def test_workers_that_cannot_read_the_folders_get_only_the_fits(tables, cluster,
     assert said.code == 0
     assert said.err.count("the workers get only the fits") == 1
     assert not list(empty_home.glob("work/bank/slices/*"))
+
+
+@pytest.mark.slow
+def test_without_a_cluster_an_extract_too_large_for_the_memory_limit_is_sliced_here(empty_home, tmp_path):
+    berka("generate", tmp_path / "bank", "--accounts", 6000).ok()
+    homes = empty_home, new_home(tmp_path / "tight", "resources.memory_limit = '250MB'")
+    for home in homes:
+        berka("features", tmp_path / "bank", "-o", home / "features.parquet", home=home).ok()
+    pd.testing.assert_frame_equal(*(pd.read_parquet(home / "features.parquet") for home in homes), check_exact=True)
+    assert [len(list(home.glob("work/bank/slices/entries/slice=*"))) for home in homes] == [0, 2]

@@ -30,6 +30,8 @@ sources:
     tables:
       - {name: summary, description: "One row, with the days that the history covers and the types of its ids."}
       - {name: ledger, description: One row per entry.}
+      - {name: months, description: The `monthly_activity` of the ledger.}
+      - {name: reversals, description: One row per reversal.}
       - {name: opening_balances, description: One row per account whose balance before the first entry is known.}
       - {name: accounts, description: One row per account.}
       - {name: clients, description: One row per client.}

@@ -13,6 +13,11 @@ models:
     description: >-
       One row per pair of operation and purpose. Each has a bit, so that one number holds the kinds that an account has
       used. Interest, penalties and fees are the bank's doing, and all else the customer's.
+  - name: first_open_month
+    description: >-
+      One row, with the first month that the extract can have changed. The sums of earlier ones come from the history.
+  - name: summed_months
+    description: The rows of `monthly_activity` from the first open month on, summed from the transactions.
   - name: monthly_activity
     description: One row per account and month with transactions, up to the as-of date. Its columns add up over months.
   - name: flow_features

@@ -1,10 +1,11 @@
 # The feature rules that are easy to get wrong. Only the test suite runs these.
 unit_tests:
   - name: a_month_closes_with_the_highest_id_of_its_last_day_and_interest_is_no_operation_or_income
-    model: monthly_activity
+    model: summed_months
     overrides: {macros: {tables_with_text_ids: []}}
     given:
       - &as_of {input: "ref('as_of')", rows: [{as_of_date: 1998-03-01, window_start: 0001-01-01}]}
+      - {input: "ref('first_open_month')", rows: [{month: 1998-01-01}]}
       - input: ref('transaction_kinds')
         format: csv
         rows: |

@@ -20,7 +20,4 @@ where
     not ledger.is_reversal
     and effects.is_cancelled is not true
     and ledger.transaction_date >= coalesce({{ covered('history_from') }}, '-infinity')
-    and ledger.account_id in (
-        select roll.account_id from {{ ref('account_roll') }} as roll
-        where if({{ covered('is_correction') }}, roll.is_known, roll.is_listed or roll.has_left)
-    )
+    and {{ is_in_the_bank('ledger.account_id') }}

@@ -22,6 +22,8 @@ models:
     description: One row per entry of a file that has no balance column, with the sum of the entries up to it.
   - name: ledger
     description: One row per entry of the history and the extract together. A release stores this as its history.
+  - name: reversing_entries
+    description: The ledger's reversals. One that is booked after the as-of date is not known yet.
   - name: reversals
     description: One row per reversal, with the entry that it cancels; NULL if there is none.
   - name: reversal_effects

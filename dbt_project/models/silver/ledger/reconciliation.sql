@@ -93,6 +93,7 @@ select
     source_row,
     n > 0 or opening_row is not null as is_in_ledger,
     keeps_stored_rows,
+    last_stored_date,
     balance_carried_in::decimal(18, 4) as opening_balance,
     coalesce(opening_row, balance_before)::decimal(18, 4) as first_balance,
     -- An unreadable value has its own test, and would only be reported twice.

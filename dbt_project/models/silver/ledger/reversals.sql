@@ -1,4 +1,3 @@
--- A reversal that is booked after the as-of date is not known yet.
 with known as not materialized (
     select
         *,
@@ -7,9 +6,11 @@ with known as not materialized (
     where transaction_date <= {{ covered('as_of_date') }}
 ),
 
-reversing as materialized (
-    select * from known
-    where is_reversal
+reversing as (
+    select
+        *,
+        true as is_reversal
+    from {{ ref('reversing_entries') }}
 ),
 
 candidates as materialized (
