@@ -190,5 +190,6 @@ def _is_dates(column: pd.Series) -> bool:
     in_range = values.between(19_000_101, 21_001_231).all() or (
         values.between(101, 991_231).all() and values.max() > 1e5
     )
-    is_day = (values % 1 == 0) & (values % 100).between(1, 31) & (values // 100 % 100).between(1, 12)
-    return bool(in_range and is_day.all())
+    return bool(
+        in_range and ((values % 1 == 0) & (values % 100).between(1, 31) & (values // 100 % 100).between(1, 12)).all()
+    )
