@@ -29,6 +29,10 @@ def measure(*command, **options):
         return Measured(seconds, peak / 1e9, out.read())
 
 
+def megabytes(folder):
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
 def _ended(process):
     with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
         process.wait(0.1)

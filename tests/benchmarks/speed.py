@@ -5,10 +5,12 @@ python -m tests.benchmarks.speed [small] [medium] [large]
 
 import os
 import shutil
+import sqlite3
 import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
@@ -20,8 +22,8 @@ from orchestration.defs.automation import READING_SECONDS, requests
 from orchestration.defs.instance import open_instance
 from orchestration.defs.resources import HomeResource
 from orchestration.home import Home
-from tests.benchmarks.measure import measure
-from tests.support import BERKA, background, free_port, is_listening, last_run_log, query, wait_until
+from tests.benchmarks.measure import measure, megabytes
+from tests.support import BERKA, TABLES, background, free_port, is_listening, last_run_log, query, wait_until
 
 ACCOUNTS = {"small": 4_500, "medium": 45_000, "large": 450_000}
 SEED = 2027
@@ -85,10 +87,6 @@ def first_load_and_a_month(folder, size):
     return whole, month, home
 
 
-def megabytes(folder):
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
-
-
 def other_commands(extract, home):
     reading = [["status"], ["sql", "select count(*) from customer_segments"], ["explain", 7], ["export-sql"]]
     for command in (["--help"], *reading, ["run", extract], ["dbt", "ls"]):
@@ -96,8 +94,20 @@ def other_commands(extract, home):
     for method in ("kmeans", "groups"):
         (home / "berka.toml").write_text(f"model.method = '{method}'")
         say(f"berka promote, to {method}", *measure(BERKA, "promote", "--home", home)[:2])
+    (home / "berka.toml").write_text("model.window_months = 12")
+    say("berka run --refit, with a window", *measure(BERKA, "run", extract, "--refit", "--home", home)[:2])
     for command in (["rollback"], ["prune", "--keep", "2"]):
         say(f"berka {' '.join(command)}", *measure(BERKA, *command, "--home", home)[:2])
+
+
+def pull(folder, extract):
+    """From SQLite, which needs no server."""
+    file = folder / f"{extract.parent.name}.sqlite"
+    with closing(sqlite3.connect(file)) as db:
+        for name in TABLES:
+            for rows in pd.read_csv(extract / f"{name}.asc", sep=";", dtype=str, chunksize=10**6):
+                rows.to_sql(name, db, index=False, if_exists="append")
+    say("berka pull", *measure(BERKA, "pull", f"sqlite:///{file}", "--home", file.with_suffix(".home"))[:2])
 
 
 def tables(folder, home):
@@ -143,6 +153,7 @@ def main(sizes):
                 tables(folder, home)
                 automation(folder, whole)
             other_commands(month, home)
+            pull(folder, whole if size == "small" else month)
     return f"Missed: {'; '.join(missed)}." if missed else 0
 
 
