@@ -28,7 +28,11 @@ models:
       median_balances: *by_account
       flow_features: *by_account
       balance_features: *by_account
-      changes: *by_account
+      changes:
+        monthly_series: *by_account
+        pauses: *by_account
+        income_shifts: *by_account
+        balance_changes: *by_account
     gold:
       +schema: gold
       account_months: *by_account

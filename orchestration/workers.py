@@ -40,10 +40,11 @@ def run_on_cluster(address: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
         return client.gather([client.submit(task, pure=False) for task in tasks])
 
 
-def is_shared(address: str, *paths: Path) -> bool:
-    """Whether every worker can read these paths."""
+def is_shared(address: str, to_read: Path, to_write: Path) -> bool:
+    """Whether every worker can use these paths."""
     with _cluster(address) as client:
-        return all(all(client.run(os.access, path, os.R_OK).values()) for path in paths)
+        answers = client.run(os.access, to_read, os.R_OK), client.run(os.access, to_write, os.W_OK)
+    return all(all(by_worker.values()) for by_worker in answers)
 
 
 def start_workers(settings: ResourceSettings, scheduler: str = "") -> None:

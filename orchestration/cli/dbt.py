@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
+
+import duckdb
 
 from orchestration.cli.terminal import note
 from orchestration.errors import UsageError
@@ -13,6 +15,7 @@ from orchestration.home.paths import WORK_MARKER
 from orchestration.home.releases.ancestry import current_release
 from orchestration.warehouse.process import dbt_environment
 from orchestration.warehouse.project import prepare_project
+from orchestration.warehouse.slices import use_scheduler
 
 # After any other command the work database may differ from what was checked, so a run builds it anew.
 READING_COMMANDS = {"compile", "debug", "docs", "list", "ls", "parse", "show", "test"}
@@ -30,6 +33,8 @@ def run_dbt(home: Home, extract: str | None, arguments: list[str]) -> int:
     with nullcontext() if arguments[:2] == ["docs", "serve"] else locked(home, note):
         if arguments and arguments[0] not in READING_COMMANDS and "--help" not in arguments:
             (folder / work.LOADED).unlink(missing_ok=True)
+            with suppress(duckdb.Error):  # dbt will say what is wrong with the database.
+                use_scheduler(folder, "")
         return subprocess.run(command, cwd=folder, env=environment, check=False).returncode
 
 

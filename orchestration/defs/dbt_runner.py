@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator, Mapping, Set
-from contextlib import nullcontext, redirect_stdout
+from contextlib import redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from orchestration.home.releases.frames import to_frame
 from orchestration.home.work import DATABASE
 from orchestration.warehouse.failures import EXAMPLES, describe_failure
 from orchestration.warehouse.project import Project
-from orchestration.warehouse.slices import on_cluster
+from orchestration.warehouse.slices import use_scheduler
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 LISTED_IN_A_WARNING = 50
@@ -69,8 +69,8 @@ class DbtRunner:
 
     def build(self, work: Path, selected: Set[str], scheduler: str) -> Iterator[Event]:
         """The events come once dbt has ended, because until then nobody else can read the database."""
-        with on_cluster(work, scheduler) if scheduler else nullcontext():
-            events, errors = self._run(work, selected)
+        use_scheduler(work, scheduler)
+        events, errors = self._run(work, selected)
         with sql.connect(work / DATABASE, read_only=True) as db:
             described = {id_: self._described(db, self.project.manifest["nodes"][id_], e) for id_, e in events.items()}
         # Tables first, because a check counts only if it is later than its asset.

@@ -117,13 +117,13 @@ class HomeResource(dg.ConfigurableResource):
         return self._scheduler
 
     def _is_shared_with(self, address: str) -> bool:
-        extract, folder = from_key(self.home, self.key).path, self.work / "slices"
+        extract, folder = from_key(self.home, self.key).path, self.work / work.SLICES
         folder.mkdir(exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=folder) as probe:  # The folder itself might be a copy of ours.
             if is_shared(address, extract, Path(probe.name)):
                 return True
         dg.get_dagster_logger().warning(
-            f"Warning: the workers get only the fits, because not all of them can read {extract} and {self.work}."
+            f"Warning: the workers get only the fits, because not all can read {extract} and write in {self.work}."
         )
         return False
 

@@ -33,7 +33,7 @@ OTHER_ENCODING = f'encoding = {FILL_IN}  # such as "cp1250", "utf-16" or "latin-
 
 @dataclass(frozen=True)
 class Loaded:
-    """A row of `raw.parts`."""
+    """A row of `raw.parts`, and where the rows are."""
 
     table_name: str
     part: int
@@ -168,8 +168,7 @@ def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settin
                 table_name varchar, file_name varchar, date_order varchar, decimal_mark varchar, timezone varchar
             );
             create table raw.parts (
-                table_name varchar, part int, file_name varchar, row_count bigint, fills_a_sheet boolean,
-                copy_name varchar
+                table_name varchar, part int, file_name varchar, row_count bigint, fills_a_sheet boolean
             );
             create table raw.own_codes (field varchar, code varchar, meaning varchar);
             create table raw.options (
@@ -177,7 +176,7 @@ def _describe(folder: Path, found: Found, loaded: list[Loaded], settings: Settin
                 incomplete_share double, silent_share double, memory_bytes bigint, scheduler varchar
             );
         """)
-        db.executemany("insert into raw.parts values (?, ?, ?, ?, ?, ?)", [astuple(part) for part in loaded])
+        db.executemany("insert into raw.parts values (?, ?, ?, ?, ?)", [astuple(part)[:-1] for part in loaded])
         for name, table in described_tables().items():
             parts, own = found.parts.get(name, []), settings.table(name)
             file_name = f"{name} ({len(parts)} parts)" if len(parts) > 1 else parts[0].name if parts else None

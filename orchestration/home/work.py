@@ -7,10 +7,10 @@ from pathlib import Path
 from orchestration.errors import UsageError
 from orchestration.home.paths import WORK_MARKER, Home
 
-DATABASE = "work.duckdb"
+DATABASE, SLICES = "work.duckdb", "slices"
 # Says which files were loaded. Without it, nothing in the folder is built upon.
 LOADED = "raw/fingerprint"
-CONTENTS = ("raw", "dbt", "slices", "steps", "stamps.json", DATABASE, f"{DATABASE}.wal", f"{DATABASE}.tmp")
+CONTENTS = ("raw", "dbt", SLICES, "steps", "stamps.json", DATABASE, f"{DATABASE}.wal", f"{DATABASE}.tmp")
 
 
 def claim(home: Home, key: str) -> Path:

@@ -9,6 +9,7 @@ from orchestration.config import package
 from orchestration.extracts.source import Source
 from orchestration.home.history import LEDGER, MONTHS, History, Part
 from orchestration.warehouse.gold import connect_within_limit
+from orchestration.warehouse.slices import storable
 
 SIDE_TABLES = ("accounts", "clients", "dispositions", "cards", "loans", "standing_orders", "districts")
 QUERIES = {
@@ -44,7 +45,8 @@ def export_history(work: Path, folder: Path, earlier: dict[str, Part], source: S
 
 
 def _table_part(db: DuckDBPyConnection, name: str, folder: Path, earlier: Part | None) -> Part:
-    digest = package.digest(db.sql(f"select count(*), sum(hash(rows)) from ({QUERIES[name]}) as rows").fetchall())
+    totals = db.sql(f"select count(*), sum(hash(rows)) from ({QUERIES[name]}) as rows").fetchall()
+    digest = package.digest(totals, db.sql(QUERIES[name]).columns)
     if earlier and earlier.digest == digest:
         return earlier
     db.execute(f"copy ({QUERIES[name]}) to {sql.literal(folder / name)} (format parquet)")
@@ -69,17 +71,15 @@ def _ledger_parts(db: DuckDBPyConnection, coverage: dict, folder: Path, earlier:
 def _summed_parts(db: DuckDBPyConnection, folder: Path, earlier: dict[str, Part]) -> dict[str, Part]:
     ((first_open,),) = db.sql("select strftime(month, '%Y-%m') from intermediate.first_open_month").fetchall()
     kept = {name: part for name, part in earlier.items() if f"{MONTHS}-" < name < f"{MONTHS}-{first_open}"}
-    # Parquet has no integers of 128 bits, and would get the kinds rounded.
-    rows = """
-        select * replace (kinds::decimal(38, 0) as kinds), last_day(month) as month_end from intermediate.summed_months
-    """
+    rows = storable(db, "select *, last_day(month) as month_end from intermediate.summed_months")
     return kept | _by_month(db, MONTHS, rows, folder, earlier)
 
 
 def _by_month(db: DuckDBPyConnection, table: str, rows: str, folder: Path, earlier: dict[str, Part]) -> dict[str, Part]:
     """A part for each `month_end` of the rows. One that an earlier part equals is not written again."""
     totals = db.sql(f"select month_end, count(*), sum(hash(rows)) from ({rows}) as rows group by month_end").fetchall()
-    months = {f"{table}-{month:%Y-%m}": (month, package.digest(rest)) for month, *rest in totals}
+    columns = db.sql(rows).columns  # A row's hash leaves out their names.
+    months = {f"{table}-{month:%Y-%m}": (month, package.digest(rest, columns)) for month, *rest in totals}
     same = {name: earlier[name] for name, (_, d) in months.items() if name in earlier and earlier[name].digest == d}
     changed = {name: month for name, month in months.items() if name not in same}
     if changed:

@@ -6,8 +6,8 @@ works account by account then reads only its slice's files. So the shared folder
 
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -17,11 +17,12 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from orchestration import sql
-from orchestration.config.tables import dbt_vars
-from orchestration.home.work import DATABASE
+from orchestration.extracts.load import ROWS_PER_PART
+from orchestration.home.work import DATABASE, SLICES
 from orchestration.workers import run_on_cluster
 
 NO_ROWS = "empty.parquet"
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -35,38 +36,33 @@ class Model:
     """The schema and name of all that it reads, also through views; each after its own inputs."""
 
 
-@contextmanager
-def on_cluster(work: Path, scheduler: str) -> Iterator[None]:
-    """Meanwhile, dbt sends the slices to this scheduler."""
-
-    def tell_dbt(address: str | None) -> None:
-        with sql.connect(work / DATABASE) as db:
-            db.execute("update raw.options set scheduler = ?", [address])
-
-    tell_dbt(scheduler)
-    try:
-        yield
-    finally:
-        tell_dbt(None)
+def use_scheduler(work: Path, address: str) -> None:
+    """Where the next builds send their slices. With no address, they run here."""
+    with sql.connect(work / DATABASE) as db:
+        db.execute("update raw.options set scheduler = nullif(?, '')", [address])
 
 
 def build(db: DuckDBPyConnection, model: Model) -> str:
     """Returns a query over the files that it has written. dbt runs in the work folder."""
-    folder = Path.cwd() / "slices" / model.name
+    folder = Path.cwd() / SLICES / model.name
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     ((scheduler, memory),) = db.sql("select scheduler, memory_bytes from raw.options").fetchall()
     with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
-        types = _types(db, model.query)
-        db.execute(f"copy ({_storable(model.query, types)} limit 0) to {sql.literal(folder / NO_ROWS)}")
+        db.execute(f"copy ({storable(db, model.query)} limit 0) to {sql.literal(folder / NO_ROWS)}")
         # A Dask worker runs one task on each of its threads.
         limits = f"set memory_limit = '{memory:d}B';" + ("set threads = 1;" if scheduler else "")
         tasks = [partial(_build_slice, model, views, Path(scratch), limits) for views in _inputs(db, model, scratch)]
-        for number, attempt in enumerate(run_on_cluster(scheduler, tasks) if scheduler else [run() for run in tasks]):
+        for number, attempt in enumerate(run_on_cluster(scheduler, tasks) if scheduler else _run_here(tasks)):
             for file in attempt.glob("slice=*/*.parquet"):
                 (folder / file.parent.name).mkdir(exist_ok=True)
                 file.rename(folder / file.parent.name / f"{number}-{file.name}")
-    return _read(_files(folder, "*"), types)
+    return _read(_files(folder, "*"), _types(db, model.query))
+
+
+def _run_here(tasks: Sequence[Callable[[], Path]]) -> list[Path]:
+    with _ONE_AT_A_TIME:  # dbt builds two models at once, and each slice may take all the memory that is allowed.
+        return [task() for task in tasks]
 
 
 def _build_slice(model: Model, views: dict[str, str], scratch: Path, limits: str) -> Path:
@@ -79,10 +75,10 @@ def _build_slice(model: Model, views: dict[str, str], scratch: Path, limits: str
         """)
         for name, query in views.items():
             db.execute(f"create schema if not exists {name.partition('.')[0]}; create view {name} as {query}")
-        types = _types(db, model.query)
-        slice_ = _slice_of_account(model) if "account_id" in types else "0"
+        account = "account_id" if "account_id" in _types(db, model.query) else "0"
+        slice_ = f"(hash({account}) % {model.slices}) || '-of-{model.slices}'"
         db.execute(f"""
-            copy (select *, {slice_} as slice from ({_storable(model.query, types)}))
+            copy (select *, {slice_} as slice from ({storable(db, model.query)}))
             to {sql.literal(attempt / "rows")} (format parquet, partition_by slice)
         """)
     return attempt / "rows"
@@ -101,10 +97,11 @@ def _inputs(db: DuckDBPyConnection, model: Model, scratch: str) -> list[dict[str
         types, folder = _types(db, f"from {relation}"), Path(scratch).parent / name
         if (schema, name) in tables:
             file = Path(scratch, f"{schema}.{name}.parquet")
-            db.execute(f"copy ({_storable(f'from {relation}', types)}) to {sql.literal(file)}")
+            db.execute(f"copy ({storable(db, f'from {relation}')}) to {sql.literal(file)}")
             queries = [_read([file], types)] * model.slices
-        elif folder.is_dir() and model.sliced_by == "account_id" and "account_id" in types:
-            queries = [_read(_files(folder, str(n)), types) for n in range(model.slices)]
+        # An earlier build may have had another number of slices, whose files are then all read.
+        elif model.sliced_by == "account_id" and "account_id" in types and any(folder.glob(f"*-of-{model.slices}")):
+            queries = [_read(_files(folder, f"{n}-of-*"), types) for n in range(model.slices)]
         else:
             queries = [views[schema, name]] * model.slices
         kept = conditions if model.sliced_by in types else ["true"] * model.slices
@@ -115,25 +112,21 @@ def _inputs(db: DuckDBPyConnection, model: Model, scratch: str) -> list[dict[str
 def _conditions(db: DuckDBPyConnection, model: Model) -> list[str]:
     """Every row meets exactly one of them."""
     if model.sliced_by == "account_id":
-        return [f"{_slice_of_account(model)} = {n}" for n in range(model.slices)]
+        return [f"hash(account_id) % {model.slices} = {n}" for n in range(model.slices)]
     sizes = db.sql("select row_count from raw.parts where table_name = 'trans' order by part").fetchnumpy()["row_count"]
     ends, cuts = sizes.cumsum(), np.arange(1, model.slices) * sizes.sum() // model.slices
     parts = np.searchsorted(ends, cuts)
-    borders = parts * dbt_vars()["rows_per_part"] + cuts - (ends - sizes)[parts]
+    borders = parts * ROWS_PER_PART + cuts - (ends - sizes)[parts]
     return [f"source_row > {low} and source_row <= {high}" for low, high in pairwise([-1, *borders, 2**62])]
-
-
-def _slice_of_account(model: Model) -> str:
-    return f"hash(account_id) % {model.slices}"
 
 
 def _types(db: DuckDBPyConnection, query: str) -> dict[str, str]:
     return {name: kind for name, kind, *_ in db.sql(f"describe from ({query}\n)").fetchall()}
 
 
-def _storable(query: str, types: dict[str, str]) -> str:
-    """Parquet has no integers of 128 bits, and would get them rounded."""
-    exact = {name: "decimal(38, 0)" if kind == "HUGEINT" else kind for name, kind in types.items()}
+def storable(db: DuckDBPyConnection, query: str) -> str:
+    """The query with types that Parquet keeps. It has no integers of 128 bits, and would get them rounded."""
+    exact = {name: "decimal(38, 0)" if kind == "HUGEINT" else kind for name, kind in _types(db, query).items()}
     return f"select {_casts(exact)} from ({query}\n)"
 
 

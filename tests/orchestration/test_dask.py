@@ -2,13 +2,14 @@
 
 import shutil
 
+import duckdb
 import pandas as pd
 import pytest
 
 from orchestration.defs import resources
 from tests.cluster import tasks_done, two_workers
 from tests.feeds import features_of, period, with_reversed_credit
-from tests.support import BERKA, background, berka, free_port, new_home, wait_until, write_extract
+from tests.support import BERKA, background, berka, berka_process, free_port, new_home, wait_until, write_extract
 
 
 @pytest.fixture
@@ -100,11 +101,20 @@ def test_a_period_with_text_ids_and_no_balances_is_joined_to_the_history_on_the_
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "shared.parquet"), expected, check_exact=True)
     assert sum(tasks_done(cluster)) > 30
 
+    # Built again in part, in two slices where its inputs were filed in three.
+    with duckdb.connect(home / "work/year/work.duckdb") as db:
+        before = db.sql("from gold.account_months order by all").df()
+        db.execute("update raw.options set memory_bytes = 1e9; update raw.parts set row_count = 3e6")
+    berka_process("dbt", "run", "--select", "summed_months", "account_months", home=home).ok()
+    assert len(list(home.glob("work/year/slices/account_months/*-of-2"))) == 2
+    with duckdb.connect(home / "work/year/work.duckdb") as db:
+        assert db.sql("from gold.account_months order by all").df().equals(before)
+
 
 @pytest.mark.slow
 def test_workers_that_cannot_read_the_folders_get_only_the_fits(tables, cluster, empty_home, tmp_path, monkeypatch):
     really_shared = resources.is_shared
-    monkeypatch.setattr(resources, "is_shared", lambda address, *_: really_shared(address, tmp_path / "not-mounted"))
+    monkeypatch.setattr(resources, "is_shared", lambda *given: really_shared(*given[:2], tmp_path / "not-mounted"))
     said = berka("run", in_parts(tables, tmp_path / "bank", 2), "--scheduler", cluster.address, home=empty_home)
     assert said.code == 0
     assert said.err.count("the workers get only the fits") == 1

@@ -1,4 +1,5 @@
 select
+    entries.account_id,
     entries.source_row,
     (
         accounts.first_balance + sum({{ signed_amount('entries') }}) over (
