@@ -6,6 +6,7 @@ import tomllib
 import zoneinfo
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -195,6 +196,15 @@ class Settings(Section):
     def model_digest(self) -> str:
         """Of the other settings that a release depends on. The order of the names is one of them."""
         return package.digest(self.model_dump(mode="json", exclude=READING | OPERATING), list(self.names))
+
+    def differs_from(self, stored: "Settings") -> bool:
+        """In what a release depends on. A built-in text that an upgrade has reworded is no new setting."""
+        names, built_in = dict(stored.names), Settings().names
+        for key, text in product(names.keys() & self.names.keys() & built_in.keys(), ("relevance", "limitations")):
+            if (today := getattr(self.names[key], text)) == getattr(built_in[key], text):
+                names[key] = names[key].model_copy(update={text: today})
+        then = stored.model_copy(update={"names": names})
+        return (self.reading_digest, self.model_digest) != (then.reading_digest, then.model_digest)
 
     @model_validator(mode="before")
     @classmethod

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from orchestration.config import package
-from orchestration.config.settings import Settings
+from orchestration.config.settings import Settings, stored_settings
 from orchestration.extracts.extract import Extract, as_of_date
 from orchestration.home import Home
 from orchestration.home.fingerprint import Fingerprint, files_digest
@@ -43,8 +43,9 @@ class Decisions:
             return True
         if ROLLED_BACK in (self.states[made[-1]], list(self.states.values())[-1]):
             return False  # A rollback stands until a person or a new extract moves it.
-        if self.current and (published := Fingerprint.of_release(self.current)).files in files:
-            return not fingerprint.has_settings_of(published)  # New settings rerun the current extract, and no other.
+        if self.current and Fingerprint.of_release(self.current).files in files:
+            # New settings rerun the current extract, and no other.
+            return self.settings.differs_from(stored_settings(self.current.manifest["settings"]))
         return self._is_restored(extract, made)
 
     @cached_property

@@ -43,9 +43,6 @@ class Fingerprint:
         """Of the parts that the features depend on."""
         return package.digest(self.files, self.reading_settings, self.sql)
 
-    def has_settings_of(self, other: Self) -> bool:
-        return (self.reading_settings, self.model_settings) == (other.reading_settings, other.model_settings)
-
     def is_published_in(self, release: Release | None, model_id: str | None = None) -> bool:
         """Whether a date of the release's history was made from this; with `model_id`, also by that model."""
         dates = release.manifest["history"].values() if release else []

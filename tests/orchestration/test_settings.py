@@ -57,3 +57,10 @@ def test_settings_under_nearly_the_right_name_are_not_passed_over(tmp_path, name
 def test_settings_are_the_same_after_a_trip_through_a_manifest():
     again = Settings.model_validate_json(Settings().model_dump_json(by_alias=True))
     assert (again.reading_digest, again.model_digest) == (Settings().reading_digest, Settings().model_digest)
+
+
+def test_a_text_of_ones_own_is_a_new_setting_and_a_reworded_built_in_one_is_not():
+    other = Settings.model_validate({"names": {"pension": {"limitations": "Other words."}}})
+    assert other.differs_from(Settings())
+    assert not Settings().differs_from(other)
+    assert Settings().differs_from(Settings.model_validate({"names": {"pension": {"name": "Retired"}}}))
