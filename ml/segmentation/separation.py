@@ -17,7 +17,7 @@ def separation(scaled: np.ndarray, partitions: Sequence[np.ndarray]) -> pd.DataF
     return pd.DataFrame(
         {
             "silhouette": _silhouettes(scaled, codes),
-            "davies_bouldin": davies_bouldin,
+            "davies_bouldin": np.round(davies_bouldin, 10),  # Its last bit can differ from one process to the next.
             "smallest_group": [size.min() for size in sizes],
             "largest_group": [size.max() for size in sizes],
             "smallest_group_share": [size.min() / len(scaled) for size in sizes],

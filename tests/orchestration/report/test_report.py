@@ -131,7 +131,7 @@ def test_above_the_samples_size_the_figures_are_those_of_gold(read, tmp_path):
         + '"'
     )
     home = new_home(tmp_path / "home", f"model.k = 8\nmodel.sample_size = 2000\nmodel.training_size = 3000\n{names}")
-    berka("generate", home / "extracts", "--accounts", 5600, "--months", 1).ok()
+    berka("generate", home / "extracts", "--accounts", 6000, "--months", 1).ok()
     berka("run", home=home).ok()
     page = read(home / "current/report.html")
     accounts = query(home, "from customer_segments join customer_behavior_features using (account_id)")
@@ -153,7 +153,7 @@ def test_above_the_samples_size_the_figures_are_those_of_gold(read, tmp_path):
     history = query(home, "select count(segment_id) as n from segment_history group by as_of_date order by as_of_date")
     assert (before - left + joined).tolist() == now.tolist() == sizes.tolist()
     assert before.sum() == history.n[0]
-    assert sum(number(count) for _, count in cells(page, "#movements")) == 5600
+    assert sum(number(count) for _, count in cells(page, "#movements")) == 6000
     signals = query(home, "from behavior_changes").signal.value_counts()
     assert sorted(number(row[1]) for row in cells(page, "#signals")) == sorted(signals)
     loans = query(home, "from segment_outcomes where outcome = 'took_loan' order by segment_id").value

@@ -2,6 +2,7 @@
 
 import pytest
 
+from orchestration.config.features import with_labels
 from tests.support import berka, failed_checks, new_home, query, write_extract
 
 pytestmark = pytest.mark.slow
@@ -9,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 def advice(home):
     (row,) = query(home, "from release_info").itertuples()
-    assert row.promotion_advice in " ".join(berka("status", home=home).ok().split())
+    assert with_labels(row.promotion_advice) in " ".join(berka("status", home=home).ok().split())
     return row.promotion_advised, row.promotion_advice
 
 
