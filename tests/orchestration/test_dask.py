@@ -105,7 +105,7 @@ def test_a_period_with_text_ids_and_no_balances_is_joined_to_the_history_on_the_
     with duckdb.connect(home / "work/year/work.duckdb") as db:
         before = db.sql("from gold.account_months order by all").df()
         db.execute("update raw.options set memory_bytes = 1e9; update raw.parts set row_count = 3e6")
-    berka_process("dbt", "run", "--select", "summed_months", "account_months", home=home).ok()
+    berka_process("dbt", "--extract", "year", "run", "--select", "summed_months", "account_months", home=home).ok()
     assert len(list(home.glob("work/year/slices/account_months/*-of-2"))) == 2
     with duckdb.connect(home / "work/year/work.duckdb") as db:
         assert db.sql("from gold.account_months order by all").df().equals(before)

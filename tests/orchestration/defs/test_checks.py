@@ -149,12 +149,10 @@ def test_the_gate_holds_back_results_that_failed_a_check_or_are_older_than_their
     assert "gold/segment_profiles" in materialise(built_home, "bank", "release_info", "report", "release")
     made_together = ("customer_segments", "behavioral_outliers", "segment_profiles", "natural_groups")
     assert materialise(built_home, "bank", *made_together) == ""
-    assert "first: gold/release_info" in materialise(built_home, "bank", "release")
+    assert "first: gold/segment_outcomes, gold/release_info" in materialise(built_home, "bank", "release")
     assert len(releases(built_home)) == 2
-    assert (
-        materialise(built_home, "bank", "segment_history", "segment_migration", "release_info", "report", "release")
-        == ""
-    )
+    rest = ("segment_history", "segment_migration", "segment_rules", "segment_outcomes", "release_info", "report")
+    assert materialise(built_home, "bank", *rest, "release") == ""
     assert "Retired" in set(query(built_home, "from segment_profiles").segment_name)
 
 
