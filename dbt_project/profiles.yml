@@ -6,7 +6,8 @@ berka:
     work:
       type: duckdb
       path: work.duckdb
-      threads: 2
+      # DuckDB spreads each model over all cores. Two models at once share the memory limit, and both spill.
+      threads: 1
       plugins:
         - module: orchestration.warehouse.plugin
       settings:

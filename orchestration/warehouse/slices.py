@@ -6,8 +6,6 @@ works account by account then reads only its slice's files. So the shared folder
 
 import shutil
 import tempfile
-import threading
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -22,7 +20,6 @@ from orchestration.home.work import DATABASE, SLICES
 from orchestration.workers import run_on_cluster
 
 NO_ROWS = "empty.parquet"
-_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -53,16 +50,12 @@ def build(db: DuckDBPyConnection, model: Model) -> str:
         # A Dask worker runs one task on each of its threads.
         limits = f"set memory_limit = '{memory:d}B';" + ("set threads = 1;" if scheduler else "")
         tasks = [partial(_build_slice, model, views, Path(scratch), limits) for views in _inputs(db, model, scratch)]
-        for number, attempt in enumerate(run_on_cluster(scheduler, tasks) if scheduler else _run_here(tasks)):
+        attempts = run_on_cluster(scheduler, tasks) if scheduler else [task() for task in tasks]
+        for number, attempt in enumerate(attempts):
             for file in attempt.glob("slice=*/*.parquet"):
                 (folder / file.parent.name).mkdir(exist_ok=True)
                 file.rename(folder / file.parent.name / f"{number}-{file.name}")
     return _read(_files(folder, "*"), _types(db, model.query))
-
-
-def _run_here(tasks: Sequence[Callable[[], Path]]) -> list[Path]:
-    with _ONE_AT_A_TIME:  # dbt builds two models at once, and each slice may take all the memory that is allowed.
-        return [task() for task in tasks]
 
 
 def _build_slice(model: Model, views: dict[str, str], scratch: Path, limits: str) -> Path:

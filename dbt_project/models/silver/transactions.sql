@@ -8,7 +8,8 @@ select
     ledger.operation,
     ledger.purpose,
     ledger.amount,
-    ledger.balance - coalesce(effects.excess_balance, 0) as balance,
+    -- A difference has 19 digits, which take 128 bits, and would slow down every sum and sort.
+    coalesce((ledger.balance - effects.excess_balance)::decimal(18, 4), ledger.balance) as balance,
     ledger.counterparty_bank,
     ledger.counterparty_account,
     ledger.source_row,
