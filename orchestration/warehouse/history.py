@@ -22,7 +22,8 @@ QUERIES = {
 def export_history(work: Path, folder: Path, earlier: dict[str, Part], source: Source) -> History:
     """New files go into `folder`. `earlier` are the parts of the history that the extract was added to."""
     with connect_within_limit(work) as db:
-        db.execute("set preserve_insertion_order = false")
+        # With the default threshold, the rows of a large ledger wait in memory and spill before they are written.
+        db.execute("set preserve_insertion_order = false; set partitioned_write_flush_threshold = 100000")
         (coverage,) = db.sql("from silver.coverage").to_arrow_table().to_pylist()
         if db.sql("from history.summary where first_date is null").fetchall():  # It was damaged, and is given up.
             earlier = {}
