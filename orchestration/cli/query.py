@@ -17,7 +17,7 @@ from orchestration.errors import HomeError, UsageError
 from orchestration.home import Home
 from orchestration.home.releases.ancestry import require_release
 from orchestration.home.releases.release import Release
-from orchestration.segments.summary import TABLES, Summary
+from orchestration.segments.summary import CHANGE_COLUMNS, TABLES, Changed, Summary
 
 TABLE_ROWS = 200
 
@@ -42,8 +42,9 @@ def records(db: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> l
 
 def summary_of(db: duckdb.DuckDBPyConnection, release: Release) -> Summary:
     tables = {name: records(db, f"from {name}") if name in release.table_names else [] for name in TABLES}
-    counts = "select count(distinct account_id), count(distinct account_id) filter (is_adverse) from behavior_changes"
-    return Summary(tables, changed=db.sql(counts).fetchall()[0] if "behavior_changes" in release.table_names else None)
+    if "behavior_changes" not in release.table_names:
+        return Summary(tables)
+    return Summary(tables, changed=Changed.of(db.table("behavior_changes").select(*CHANGE_COLUMNS).fetchall()))
 
 
 def print_json(value: dict[str, Any]) -> None:

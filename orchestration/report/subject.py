@@ -17,7 +17,7 @@ from orchestration.config.features import Feature, catalogue, flags, side_by_sid
 from orchestration.config.settings import Settings
 from orchestration.home.releases.models import NamedModel
 from orchestration.segments.accounts import Accounts
-from orchestration.segments.summary import TABLES, Summary
+from orchestration.segments.summary import CHANGE_COLUMNS, TABLES, Changed, Summary
 from orchestration.segments.tables import profiled_features
 
 # Okabe and Ito's colours, then four of Paul Tol's: both sets were chosen for colour-blind readers.
@@ -50,9 +50,7 @@ class Subject:
     @cached_property
     def summary(self) -> Summary:
         changes = self.tables.get("behavior_changes")
-        changed = None
-        if changes is not None:
-            changed = changes.account_id.nunique(), changes.account_id[changes.is_adverse].nunique()
+        changed = None if changes is None else Changed.of(list(changes[CHANGE_COLUMNS].itertuples(index=False)))
         return Summary({name: self.rows(name) for name in TABLES}, self.noun, changed)
 
     @cached_property

@@ -4,10 +4,10 @@ The report and the command line both say this. It works on plain rows, so that `
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 from orchestration.config.features import with_labels
 
@@ -16,9 +16,28 @@ TABLES = (
     *("release_info", "segmentation_verdict", "segment_profiles", "natural_groups", "segment_rules"),
     *("segment_boundaries", "segment_outcomes", "segment_migration", "feature_drift"),
 )
+CHANGE_COLUMNS = ["account_id", "signal", "is_adverse"]
 # A rate is worth a sentence from this many times the portfolio's, or this many times less; and a next step from that.
 NOTABLE_LIFT, ACTIONABLE_LIFT = 1.25, 2
 CIRCULAR = "That is partly built in, since the model sees a related measure."
+
+
+class Changed(NamedTuple):
+    """Counts of the accounts in `behavior_changes`."""
+
+    accounts: int
+    worse: int
+    closed: int
+    """These are among the worse, but nobody can win them back with a call."""
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[Any, ...]]) -> "Changed":
+        """The rows have the columns `CHANGE_COLUMNS`."""
+        return cls(
+            len({account for account, _, _ in rows}),
+            len({account for account, _, is_adverse in rows if is_adverse}),
+            sum(signal == "closed" for _, signal, _ in rows),
+        )
 
 
 @dataclass(frozen=True)
@@ -26,8 +45,7 @@ class Summary:
     tables: Mapping[str, list[Row]]
     """The rows of each of `TABLES`. An assessed table, or a release in format 1, has none for some."""
     noun: str = "accounts"
-    changed: tuple[int, int] | None = None
-    """How many accounts are in `behavior_changes`, and how many of them for the worse."""
+    changed: Changed | None = None
 
     @property
     def verdict(self) -> Row:
@@ -66,9 +84,9 @@ class Summary:
         if segment["is_distinct_group"]:
             kind = "A real group"
         elif shading:
-            kind = f"Shades into {shading}" + (f"; apart from {apart}" if apart else "")
+            kind = f"Shades into {shading}" + (f"; separate from {apart}" if apart else "")
         else:
-            kind = "Apart from the others, but not one group" if apart else "The only one"
+            kind = "Separate from the others, but not one group" if apart else "The only one"
         return kind + ("; unstable" if segment["stability"] == "unstable" else "")
 
     @property
@@ -94,10 +112,10 @@ class Summary:
             return []
         said = [self._moves(), *self._drift()]
         if self.changed:
+            closed = f" ({self.changed.closed:,} closed)" if self.changed.closed else ""
             said.append(
-                "Accounts that behave differently from their own past: {:,}, of which {:,} for the worse.".format(
-                    *self.changed
-                )
+                f"Accounts that behave differently from their own past: {self.changed.accounts:,}, of which "
+                f"{self.changed.worse:,} for the worse{closed}."
             )
         return said
 
@@ -105,8 +123,10 @@ class Summary:
     def steps(self) -> list[str]:
         """The most pressing first."""
         steps = [with_labels(self.info["promotion_advice"])] if self.info.get("promotion_advised") else []
-        if self.changed and (worse := self.changed[1]):
-            steps.append(f"Look at the {counted(worse, 'account')} that changed for the worse, in `behavior_changes`.")
+        if self.changed and (worse := self.changed.worse - self.changed.closed):
+            steps.append(
+                f"Look at the {counted(worse, 'open account')} that changed for the worse, in `behavior_changes`."
+            )
         raised = [row for row in self.findings if row["events"] and row["lift"] >= ACTIONABLE_LIFT]
         if top := min(raised, key=lambda row: (row["outcome"] != "bad_loan", -row["lift"]), default=None):
             steps.append(
@@ -114,7 +134,7 @@ class Summary:
             )
         if not self.verdict.get("follows_groups", True) and (groups := self.verdict["distinct_groups"]) > 1:
             how = "`natural_group_id` in `customer_segments`" if self.info else "`--method groups`"
-            steps.append(f"The data has {groups} real groups that the segments do not follow. For those, use {how}.")
+            steps.append(f"The data has {groups} real groups, and not all are segments. For those, use {how}.")
         return [*steps, self._use()]
 
     @property

@@ -101,6 +101,11 @@ def test_the_summary_explain_and_the_report_show_them(changed):
     home, accounts, _ = changed
     count = query(home, "from behavior_changes").account_id.nunique()
     assert f"differently from their own past: {count}," in (home / "said").read_text()
+    worse = query(home, "from behavior_changes join customer_segments using (account_id) where is_adverse")
+    to_call = worse.account_id[worse.account_status != "closed"].nunique()
+    assert to_call < worse.account_id.nunique()
+    assert f"Look at the {to_call} open accounts" in (home / "said").read_text()
+    assert f"Look at the {to_call} open accounts" in (home / "current/report.html").read_text()
     said = berka("explain", accounts["went_quiet"], home=home).ok()
     assert "It has no segment: dormant." in said
     assert "The customer went quiet in May 1998" in said
