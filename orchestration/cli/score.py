@@ -6,7 +6,7 @@ import pandas as pd
 
 from ml.columns import check_finite
 from orchestration.cli.output import check_target, write_table
-from orchestration.cli.terminal import progress, say
+from orchestration.cli.terminal import note, progress, say
 from orchestration.config.features import catalogue
 from orchestration.config.settings import stored_settings
 from orchestration.errors import DataError
@@ -46,6 +46,11 @@ def score(home: Home, path: Path, output: Path, encoding: str, decimal_mark: str
         f"Wrote {len(table):,} accounts to {output}: {len(outliers):,} segmented by model {named.model.model_id}, "
         f"{outliers.is_behavioral_outlier.sum():,} of them behavioural outliers."
     )
+    if absent := [name for name in OPTIONAL if name not in frame]:
+        note(
+            f"{path.name} has no column {', '.join(absent)}, so accounts that are new, closed or dormant may have got "
+            "a segment, which a run would not give them."
+        )
 
 
 def _read(path: Path, features: list[str], encoding: str, decimal_mark: str | None) -> pd.DataFrame:

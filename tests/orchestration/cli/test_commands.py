@@ -126,6 +126,16 @@ def test_score_gives_the_published_segments_and_flags(twice_published, tmp_path)
         pd.testing.assert_frame_equal(actual.astype(expected.dtypes), expected)
 
 
+def test_score_says_if_it_cannot_tell_which_accounts_are_closed(published, tmp_path):
+    features, said = query(published, "from customer_behavior_features"), []
+    for table in (features, features.drop(columns="has_closed")):
+        table.to_csv(tmp_path / "in.csv", index=False)
+        scored = berka("score", tmp_path / "in.csv", "-o", tmp_path / "out.csv", home=published)
+        scored.ok()
+        said.append("no column has_closed, so" in scored.err)
+    assert said == [False, True]
+
+
 def test_score_names_a_missing_column_and_an_infinite_value(published, tmp_path):
     features = query(published, "from customer_behavior_features")
     for table, said in (
