@@ -61,8 +61,8 @@ wordings as (
             when 'gap'
                 then [
                     'leaves a gap: the days from ' || (known_until + 1) || ' to ' || (first_date - 1) || ' are missing',
-                    'Send an extract that has them. Once the gap is filled, this one is due again by itself. If '
-                    || 'they are lost, start the history again: run this one with ' || start_option || '.'
+                    'Send an extract that has them, and then run this one again; in the landing area that happens by '
+                    || 'itself. If they are lost, start the history again: run this one with ' || start_option || '.'
                 ]
             when 'other_balances'
                 then [

@@ -266,11 +266,19 @@ def describe_invalid(error: ValidationError) -> str:
     for problem in error.errors():
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
-            sentences.append(f"there is no setting {key}; docs/settings.md lists them all.")
+            sentences.append(f"there is no setting {key}; {_nearest_setting(key)}docs/settings.md lists them all.")
         else:
             got = f" (got {problem['input']!r})" if problem["type"] not in ("value_error", "missing") else ""
             sentences.append(f"{key + ': ' if key else ''}{problem['msg'].removeprefix('Value error, ')}{got}.")
     return "\n".join(sentences)
+
+
+def _nearest_setting(key: str) -> str:
+    """One of the same name in another section, or else one that is spelt almost alike."""
+    sections = Settings().model_dump()
+    known = [*sections, *(f"{section}.{name}" for section, values in sections.items() for name in values)]
+    misplaced = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
+    return next((f"try {name}. " for name in misplaced or difflib.get_close_matches(key, known, cutoff=0.8)), "")
 
 
 def _left_open(value: Any, key: str = "") -> Iterator[str]:

@@ -50,7 +50,7 @@ def check_accounts(
     yield expect(not changes, "the active model's settings", found, changes, check="settings_match_the_model")
 
     large, passed = comparison.large_changes, not comparison.large_changes or build.accept_changes
-    advice = "\n".join(["", *large, f"Export it again in full. If the change is real, {ACCEPT}."])
+    advice = "\n".join(["", *large, f"{comparison.remedy} If the change is real, {ACCEPT}."])
     found = "large changes" if large else "no large change"
     yield expect(passed, "the home's data to continue", found, advice, check="continues_the_published_data")
 

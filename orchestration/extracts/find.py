@@ -62,6 +62,8 @@ class Found:
     def _missing_message(self) -> str:
         first = self.missing[0]
         others = f" Not recognised: {', '.join(self.other_names[:10])}." if self.other_names else ""
+        if len(self.missing) == len(self.parts) and len(self.other_names) > 1:
+            others += " If those are extracts, run them one by one, or put them in the home's folder extracts."
         absent = "" if described_tables()[first].essential else "  # or, if the bank has no such table: absent = true"
         return (
             f"No file for the table{'s' * (len(self.missing) > 1)} {', '.join(self.missing)}.{others} "

@@ -76,12 +76,17 @@ class Comparison:
     """These stop the run."""
     lost_transactions: list[str]
     """Too few, or too doubtful, to stop it."""
+    remedy: str = "Export it again in full."
 
 
 def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> Comparison:
     release = _nearest_release(home, accounts.as_of)
     if release is None:
         return Comparison([], [])
+    if accounts.is_synthetic != release.is_synthetic:
+        kinds = ["synthetic" if each.is_synthetic else "real" for each in (accounts, release)]
+        mixed = f"This extract is {kinds[0]}, and the home's data is {kinds[1]}."
+        return Comparison([mixed], [], remedy="Give each a home of its own.")
     then = _facts(release.table("customer_behavior_features").set_index("account_id"), context_of(release))
     now = _facts(accounts.features, accounts.context)
     differences, doubts = list(_accounts(then, release.as_of, now, accounts.as_of)), []
@@ -102,9 +107,6 @@ def compare(home: Home, accounts: Accounts, work: Path, settings: Settings) -> C
     large = [str(difference) for difference in differences if difference.is_large]
     if release.as_of != accounts.as_of and not _starts_later(accounts, require_release(home)):
         large += _lower_totals(require_release(home), accounts)
-    if accounts.is_synthetic != release.is_synthetic:
-        kinds = ["synthetic" if each.is_synthetic else "real" for each in (accounts, release)]
-        large.append(f"This extract is {kinds[0]}, and the home's data is {kinds[1]}. Give each a home of its own.")
     if not then.index.isin(now.index).any() and not large:
         large.append("account: it has no account in common with the home.")
     return Comparison(large, [str(doubt) for doubt in doubts])

@@ -7,7 +7,10 @@ from tests.support import berka, berka_process, free_port
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("[model]\nkk = 3", "there is no setting model.kk"),
+        ("[model]\nkk = 3", "there is no setting model.kk; try model.k. "),
+        ("k = 3", "there is no setting k; try model.k. "),
+        ("[modle]\nk = 3", "there is no setting modle; try model. "),
+        ("colour = 3", "there is no setting colour; docs/settings.md"),
         ("[model]\nk = 1", "model.k: Input should be greater than or equal to 2 (got 1)"),
         ("[model]\nfeatures = ['average_inflw']", "'average_inflw' is not a known feature; try average_inflow"),
         ("[model]\nfeatures = ['age']", "'age' is not a known feature"),

@@ -56,7 +56,10 @@ def roll_back(home: Home, seen: Release | None, to: str | None = None) -> Releas
         raise UsageError(f"{current.id} is the oldest release here, so there is nothing to return to.")
     target = require_release(home, to) if to else earlier[0]
     if target not in earlier:
-        raise UsageError(f"{target.id} is not before the current release. `berka status` lists those that are.")
+        raise UsageError(
+            f"{target.id} is not before the current release. `berka status` lists those that are. "
+            "To undo a rollback, name the extract in `berka run`."
+        )
     _verify(home, target)
     for release in [current, *takewhile(target.__ne__, earlier)]:
         withdraw(home, release, ROLLED_BACK)

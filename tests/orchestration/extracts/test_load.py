@@ -146,6 +146,16 @@ def test_a_damaged_file_is_refused_with_its_cause(load, content, name, said):
         load(content, name)
 
 
+def test_a_folder_of_several_extracts_is_told_from_one_that_lacks_a_table(load, folder, tmp_path):
+    for month in ("1998-11", "1998-12"):
+        shutil.copytree(folder, tmp_path / "bank" / month)
+    with pytest.raises(DataError, match=r"1998-12\. If those are extracts, run them one by one"):
+        load(path=tmp_path / "bank")
+    (folder / "account.csv").rename(folder / "konta.csv")
+    with pytest.raises(DataError, match=r"konta\.csv[^.]*\. Add account\.csv"):
+        load(None)
+
+
 def test_a_parquet_file_that_is_damaged_inside_is_refused(load):
     content = pd.DataFrame([row.split(";") for row in ROWS], columns=HEADER.split(";")).to_parquet()
     with pytest.raises(DataError, match="cut off or damaged"):

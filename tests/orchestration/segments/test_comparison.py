@@ -108,7 +108,9 @@ def test_another_bank_stops_whether_or_not_it_has_the_same_ids(later_home, other
 
 
 def test_real_data_does_not_enter_a_synthetic_home_and_if_it_is_forced_to_the_mark_stays(home, tables, tmp_path):
-    assert "synthetic" in stopped(home, tables, tmp_path / "real", synthetic=False)
+    message = stopped(home, tables, tmp_path / "real", synthetic=False)
+    assert "the home's data is synthetic.\nGive each a home of its own." in message
+    assert "Export it again" not in message
     berka("run", tmp_path / "real", "--accept-changes", home=home).ok()
     assert query(home, "from release_info").is_synthetic[0]
 
