@@ -1,6 +1,8 @@
-# Every target sets up .venv first, so a machine needs only Python 3.11 to 3.13 and make.
+# Every target sets up .venv first, so a machine needs only make and a Python that can install uv.
+# uv finds the Python of .python-version, or downloads it. UV_PYTHON names another.
 PYTHON ?= python3
 BIN := .venv/bin
+UV := .uv/bin/uv
 # The tests run side by side, so each keeps to one thread.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
@@ -8,9 +10,11 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+.venv/installed: pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .uv
+	.uv/bin/python -m pip install --quiet --constraint constraints.txt uv
+	$(UV) venv --quiet --clear .venv
+	$(UV) pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 demo: install

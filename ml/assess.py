@@ -89,7 +89,7 @@ def assess(
     table cannot be used.
     """
     given = {name: value for name, value in {"k": k, "method": method, "seed": seed}.items() if value is not None}
-    fit, evidence = FitSettings(**dict(fit or FitSettings()) | given), evidence or EvidenceSettings()
+    fit, evidence = FitSettings.model_validate(dict(fit or FitSettings()) | given), evidence or EvidenceSettings()
     chosen = select(frame, columns, id_column, fit.min_rows)
     groups = find_groups(evidence_rows(chosen.mixed, fit), seed=fit.seed, min_share=fit.min_segment_share)
     fitted = fit_segments(chosen.values, fit, groups.labels, with_mixtures=False, indicators=chosen.indicators)

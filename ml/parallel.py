@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
 
 
 class Job(NamedTuple):
@@ -22,12 +20,12 @@ def run_jobs(*jobs: Job) -> list:
     return [job.combine(list(islice(results, len(job.tasks)))) for job in jobs]
 
 
-def run_all(tasks: Iterable[Callable[[], T]]) -> list[T]:
+def run_all[T](tasks: Iterable[Callable[[], T]]) -> list[T]:
     """Results come in the order of the tasks, and do not depend on the number of workers."""
     return Parallel(batch_size=1, max_nbytes=None)(delayed(single_threaded)(task) for task in tasks)
 
 
-def single_threaded(task: Callable[[], T]) -> T:
+def single_threaded[T](task: Callable[[], T]) -> T:
     # K-means adds up its threads' partial sums in the order they finish, so results vary with the thread count.
     with _thread_pools().limit(limits=1):
         return task()

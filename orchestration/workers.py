@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from joblib import cpu_count, parallel_config
 from joblib.externals.loky import get_reusable_executor
@@ -19,7 +19,6 @@ from orchestration.orphans import exit_with
 if TYPE_CHECKING:
     from distributed import Client
 
-T = TypeVar("T")
 CONNECT_SECONDS = 5
 
 
@@ -34,7 +33,7 @@ def workers(settings: ResourceSettings, scheduler: str = "") -> Iterator[None]:
             yield
 
 
-def run_on_cluster(address: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
+def run_on_cluster[T](address: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
     """Results come in the order of the tasks. One whose worker dies is run again on another."""
     with _cluster(address) as client:
         return client.gather([client.submit(task, pure=False) for task in tasks])
@@ -77,7 +76,9 @@ def _cluster(address: str) -> "Iterator[Client]":
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError('A scheduler needs the dask extra: pip install ".[dask]" in the project\'s folder.') from None
+        raise UsageError(
+            'A scheduler needs the dask extra: uv pip install ".[dask]" in the project\'s folder.'
+        ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

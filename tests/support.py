@@ -146,10 +146,13 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def install(folder, *requirements):
-    """A new environment. Returns the folder of its programs."""
-    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder], check=True)
-    subprocess.run([UV, "pip", "install", "--quiet", "--python", folder / "bin/python", *requirements], check=True)
+def install(folder, *requirements, python=sys.executable):
+    """A new environment, with the checkout's settings for uv. Returns the folder of its programs."""
+    for command in (
+        ["venv", "--no-project", "--python", python, folder],
+        ["pip", "install", "--python", folder, *requirements],
+    ):
+        subprocess.run([UV, "--quiet", *command], cwd=CHECKOUT, check=True)
     return folder / "bin"
 
 

@@ -14,12 +14,12 @@ jobs:
     timeout-minutes: 90
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.13", "3.14"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-          cache: pip
-          cache-dependency-path: constraints.txt
       - run: .ci/run
+        env:
+          UV_PYTHON: ${{ matrix.python }}

@@ -22,5 +22,6 @@ class Gradient(NamedTuple):
 def gradient(scaled: np.ndarray, labels: np.ndarray) -> Gradient:
     pca = fit_pca(scaled)
     scores = pca.transform(scaled)
-    between = sum((labels == label).sum() * scores[labels == label].mean(axis=0) ** 2 for label in np.unique(labels))
+    segments = [scores[labels == label] for label in np.unique(labels)]
+    between = np.sum([len(rows) * rows.mean(axis=0) ** 2 for rows in segments], axis=0)
     return Gradient(float(pca.explained_variance_ratio_[0]), float(between[0] / max(between.sum(), 1e-12)))

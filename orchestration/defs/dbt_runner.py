@@ -30,9 +30,9 @@ OPTIONS = [
 ]
 
 
-def check_fields(check: dg.AssetCheckEvaluation) -> dict[str, Any]:
+def check_fields(check: dg.AssetCheckEvaluation, **changes: object) -> dict[str, Any]:
     names = ("passed", "asset_key", "check_name", "metadata", "severity", "description")
-    return {name: getattr(check, name) for name in names}
+    return {name: getattr(check, name) for name in names} | changes
 
 
 class Translator(DagsterDbtTranslator):
@@ -122,4 +122,4 @@ class DbtRunner:
         if event.passed or event.metadata["status"].value in ("error", "skipped"):  # Then it has stored no rows.
             return event
         examples = LISTED_IN_A_WARNING if event.severity == dg.AssetCheckSeverity.WARN else EXAMPLES
-        return dg.AssetCheckEvaluation(**check_fields(event) | {"description": describe_failure(db, node, examples)})
+        return dg.AssetCheckEvaluation(**check_fields(event, description=describe_failure(db, node, examples)))

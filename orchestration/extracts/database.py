@@ -91,4 +91,6 @@ def _engine(url: sa.URL) -> sa.Engine:
     try:
         return sa.create_engine(url.set(drivername=driver, password=os.environ.get(PASSWORD)), **options)
     except ImportError:
-        raise UsageError(f'The driver for this database is not installed. Add it: pip install ".[{extra}]".') from None
+        raise UsageError(
+            f'The driver for this database is not installed. Add it: uv pip install ".[{extra}]".'
+        ) from None

@@ -20,7 +20,8 @@ class Scale(NamedTuple):
 
     @classmethod
     def around(cls, values: ArrayLike, margin: float = 0.05) -> "Scale":
-        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        numbers = np.asarray(values, dtype=float)
+        low, high = float(np.nanmin(numbers)), float(np.nanmax(numbers))
         room = margin * (high - low) or (0 if high > low else abs(low) / 2 or 1)
         return cls(low - room, high + room)
 

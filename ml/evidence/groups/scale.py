@@ -90,7 +90,7 @@ def _is_too_fine_for_ties(distinct: np.ndarray, rows: int) -> bool:
     log_cells = sum(np.log(np.ptp(level)) - np.log(np.diff(level).min()) for level in levels)
     log_combinations = sum(np.log(len(level)) for level in levels)
     has_fine_column = any(len(level) > len(distinct) / 2 for level in levels)
-    return log_combinations > 2 * np.log(rows) or (has_fine_column and log_cells > 1.5 * np.log(rows))
+    return bool(log_combinations > 2 * np.log(rows) or (has_fine_column and log_cells > 1.5 * np.log(rows)))
 
 
 def _usable(off_spike: np.ndarray, rows: int) -> bool:

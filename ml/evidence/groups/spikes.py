@@ -41,7 +41,7 @@ def fill_spikes(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         distances = _distances(points[rows], points[pool], rng)
         for column in np.flatnonzero(missing[rows].any(axis=0)):
             takers, donors = missing[rows, column], ~missing[pool, column]
-            choice = min(NEAREST_DONORS, donors.sum())
+            choice = min(NEAREST_DONORS, int(donors.sum()))
             nearest = np.argpartition(distances[takers][:, donors], choice - 1, axis=1)[:, :choice]
             offered = points[pool[donors], column][nearest]
             # A donor's own value, taken by many rows, would be a new spike.

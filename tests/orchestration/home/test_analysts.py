@@ -26,7 +26,11 @@ DELETE = "delete from gold.customer_segments where account_id <= 26"
 
 @pytest.fixture(scope="session", params=["1.1.3", "1.4.1"])
 def python(request, once):
-    return once(f"duckdb-{request.param}", lambda path: install(path, f"duckdb=={request.param}")) / "bin/python"
+    def client(path):
+        # These versions have no wheels for 3.14. uv finds an older Python, or downloads one.
+        install(path, f"duckdb=={request.param}", python=">=3.9,<3.14")
+
+    return once(f"duckdb-{request.param}", client) / "bin/python"
 
 
 @contextmanager
