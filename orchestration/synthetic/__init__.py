@@ -12,7 +12,7 @@ from pyarrow import csv
 from orchestration.config.tables import SYNTHETIC_MARKER
 from orchestration.errors import UsageError
 from orchestration.synthetic.ledger import Ledger
-from orchestration.synthetic.population import Calendar, populate, with_closures
+from orchestration.synthetic.population import DAY, Calendar, populate, with_closures
 from orchestration.synthetic.side_tables import side_tables
 
 LAYOUT = csv.WriteOptions(delimiter=";", eol="\r\n", batch_size=50_000)
@@ -59,7 +59,7 @@ def _write_bank(
     side_rng, ledger, first = deepcopy(rng), Ledger(population, calendar, rng), 0
     side_tables(population, calendar, rng, first)
     for end in range(calendar.months - months, calendar.months + 1):
-        then = Calendar(calendar.start_year, min(calendar.end, calendar.first_day(end) - 1).item())
+        then = Calendar(calendar.start_year, min(calendar.end, calendar.first_day(end) - DAY).item())
         folder = partial / f"{then.until:%Y-%m}" if months else partial
         folder.mkdir(exist_ok=True)
         for name, table in side_tables(population, then, deepcopy(side_rng), first).items():

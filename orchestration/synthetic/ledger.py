@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from orchestration.synthetic.population import BANKS, ORDERS, Calendar, as_money, as_yymmdd
+from orchestration.synthetic.population import BANKS, DAY, ORDERS, Calendar, as_money, as_yymmdd
 
 # Type, operation and purpose; and for a transfer, what to add to the account's counterparty number.
 BOOKINGS: dict[str, tuple[str, str, str, int | None]] = {
@@ -106,7 +106,7 @@ class Ledger:
     def _table(self, month: int) -> pa.Table:
         columns = [np.concatenate(parts) for parts in zip(*self._booked, strict=True)]
         order = np.argsort(columns[1], kind="stable")
-        order = order[self.calendar.first_day(month) + columns[1][order] <= self.calendar.end]
+        order = order[self.calendar.first_day(month) + columns[1][order] * DAY <= self.calendar.end]
         rows, day, code, amount, balance = (column[order] for column in columns)
         offset = OFFSETS.take(code)
         no_transfer = offset.is_null().to_numpy(zero_copy_only=False)
@@ -115,7 +115,7 @@ class Ledger:
             {
                 "trans_id": np.arange(first, self.count + 1),
                 "account_id": self.people["account_id"][rows],
-                "date": as_yymmdd(self.calendar.first_day(month) + day),
+                "date": as_yymmdd(self.calendar.first_day(month) + day * DAY),
                 "type": TYPES.take(code),
                 "operation": OPERATIONS.take(code),
                 "amount": as_money(amount),

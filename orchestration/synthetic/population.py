@@ -10,6 +10,7 @@ import pyarrow as pa
 MONTHS = 72
 BANKS = pa.array(["AB", "CD", "EF", "GH", "IJ", "KL", "MN", "OP", "QR", "ST", "UV", "WX", "YZ"])
 DISTRICTS = 40
+DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 
 # Income is a median a month; `reserve` is the balance aimed at, in incomes; the habits are probabilities.
 KINDS = pd.DataFrame(
@@ -43,11 +44,11 @@ class Calendar:
     until: date | None
 
     def first_day(self, month: int | np.ndarray) -> np.ndarray:
-        return (np.datetime64(f"{self.start_year}-01") + month).astype("datetime64[D]")
+        return (np.datetime64(f"{self.start_year}-01") + month * MONTH).astype("datetime64[D]")
 
     @property
     def end(self) -> np.ndarray:
-        last = self.first_day(MONTHS) - 1
+        last = self.first_day(MONTHS) - DAY
         return np.minimum(last, np.datetime64(self.until)) if self.until else last
 
     @property
@@ -101,7 +102,7 @@ def as_yymmdd(days: np.ndarray) -> pa.Array:
     """Each distinct day is formatted once."""
     if not len(days):
         return pa.array([], pa.string())
-    span = np.arange(days.min(), days.max() + 1)
+    span = np.arange(days.min(), days.max() + DAY, DAY)
     return pa.array(pd.DatetimeIndex(span).strftime("%y%m%d"), pa.string()).take((days - days.min()).astype(int))
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orchestration.synthetic.population import BANKS, DISTRICTS, MONTHS, ORDERS, Calendar, as_money, as_yymmdd
+from orchestration.synthetic.population import BANKS, DAY, DISTRICTS, MONTHS, ORDERS, Calendar, as_money, as_yymmdd
 
 
 def side_tables(
@@ -17,7 +17,7 @@ def side_tables(
     """
     count, ids = len(people), people.account_id.to_numpy()
     opened, granted, issued = (
-        calendar.first_day(people[month].to_numpy()) + people.opened_day.to_numpy()
+        calendar.first_day(people[month].to_numpy()) + people.opened_day.to_numpy() * DAY
         for month in ("opened_month", "loan_month", "card_month")
     )
     closed_month = np.asarray(people.get("closed_month", np.full(count, MONTHS)))
@@ -32,7 +32,7 @@ def side_tables(
         "date": as_yymmdd(opened),
     }
     if "closed_month" in people:
-        closed = calendar.first_day(closed_month + 1) - 1
+        closed = calendar.first_day(closed_month + 1) - DAY
         account["closed_date"] = pc.if_else(closed <= calendar.end, as_yymmdd(closed), None)
     card = {
         "card_id": ids,
@@ -82,7 +82,7 @@ def _clients(
     account = np.concatenate([np.arange(len(people)), np.flatnonzero(rng.random(len(people)) < 0.2)])
     ids = np.arange(1, len(account) + 1)
     years = np.where(people.pension.to_numpy()[account], rng.uniform(58, 82, len(ids)), rng.uniform(18, 60, len(ids)))
-    born = as_yymmdd(opened[account] - (365.25 * years).astype(int)).cast(pa.int64()).to_numpy()
+    born = as_yymmdd(opened[account] - (365.25 * years).astype(int) * DAY).cast(pa.int64()).to_numpy()
     client = {
         "client_id": ids,
         "birth_number": [f"{number:06d}" for number in born + 5000 * rng.integers(0, 2, len(ids))],
