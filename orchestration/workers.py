@@ -48,14 +48,15 @@ def is_shared(address: str, to_read: Path, to_write: Path) -> bool:
 
 def start_workers(settings: ResourceSettings, scheduler: str = "") -> None:
     """A pool imports scikit-learn while this process does something else. A cluster that is down is reported now."""
+    count = settings.workers or cpu_count()
 
     def start() -> None:
         with workers(settings, scheduler):
-            run_all([int] * (settings.workers or cpu_count()))
+            run_all([int] * count)
 
     if scheduler or settings.scheduler:
         start()
-    else:
+    elif count > 1:  # A single worker is this process, and two threads that import scikit-learn at once can deadlock.
         threading.Thread(target=start).start()
 
 

@@ -76,6 +76,22 @@ def test_a_run_killed_at_any_stage_leaves_the_release_whole_and_no_process_behin
     assert [run.status.value for run in dagster_runs(home)] == ["SUCCESS", *["FAILURE"] * 4, "SUCCESS"]
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_starting_the_workers_imports_scikit_learn_in_no_thread_of_the_run(count):
+    program = f"""
+import sys, threading
+from orchestration.config.settings import ResourceSettings
+from orchestration.workers import start_workers
+
+start_workers(ResourceSettings(workers={count}))
+for thread in threading.enumerate():
+    if thread.name.endswith("(start)"):
+        thread.join()
+print("sklearn" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+
+
 def is_running(process):
     return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
