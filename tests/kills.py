@@ -15,6 +15,7 @@ def kill_when(condition, *arguments):
     run = subprocess.Popen([BERKA, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     wait_until(lambda: run.poll() is not None or condition(), "the moment to kill", pause=0.002)
     if run.poll() is not None:
+        assert run.returncode == 0, "the run failed before it could be killed"
         return []
     run.send_signal(signal.SIGSTOP)
     children = psutil.Process(run.pid).children(recursive=True)
