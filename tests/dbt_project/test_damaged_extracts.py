@@ -121,6 +121,7 @@ def test_no_birth_number_or_counterparty_reaches_gold_a_message_or_a_log(damaged
     assert COUNTERPARTY not in "\n".join(texts)
 
 
+@pytest.mark.slow
 def test_ambiguous_dates_and_numbers_and_a_new_code_are_settled_by_the_lines_that_the_message_shows(
     tables, empty_home, tmp_path
 ):

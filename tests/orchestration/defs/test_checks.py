@@ -121,6 +121,7 @@ def test_accounts_with_no_transactions_one_or_no_outflow_keep_their_row_without_
     assert len(query(empty_home, "from behavioral_outliers")) == rows.segment_id.count()
 
 
+@pytest.mark.slow
 def test_after_a_failed_check_no_subset_of_assets_releases_anything(tables, empty_home):
     folder = write_extract(tables, empty_home / "extracts/bank")
     berka("run", home=empty_home).ok()

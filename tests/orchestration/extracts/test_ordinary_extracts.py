@@ -72,6 +72,7 @@ def test_a_zip_as_windows_writes_a_large_one(small, features, tmp_path):
     assert "damaged" in features(tmp_path / "bank.zip").failed()
 
 
+@pytest.mark.slow
 def test_where_the_day_depends_on_a_time_zone_it_is_asked_for(tables, features, tmp_path):
     def in_utc(column):
         return pd.to_datetime(column.str[:6], format="%y%m%d").dt.tz_localize("Europe/Prague").dt.tz_convert("UTC")
@@ -101,6 +102,7 @@ def test_errors_in_a_workbook_and_repeated_transactions_are_called_what_they_are
     assert "missing" not in message
 
 
+@pytest.mark.slow
 def test_the_lines_that_an_error_offers_do_not_run_until_someone_fills_them_in(tables, features, tmp_path):
     tables["trans"]["type"] = tables["trans"].type.replace({"VYDAJ": "DR"})
     tables["disp"]["type"] = tables["disp"].type.replace({"OWNER": "MAJITEL"})
@@ -135,6 +137,7 @@ def test_tables_in_many_files_give_the_clean_features_also_from_a_zip(tables, fe
     features(shutil.make_archive(tmp_path / "packed", "zip", tmp_path, in_parts(tables, tmp_path / "bank").name)).ok()
 
 
+@pytest.mark.slow
 def test_a_missing_part_is_named_by_its_dates_and_a_bad_value_by_its_part(tables, features, tmp_path):
     tables["order"].loc[6, "amount"] = "12x"
     folder = in_parts(tables, tmp_path / "bank")

@@ -37,6 +37,7 @@ def test_an_unchanged_extract_does_nothing_and_says_so(later_home, extract):
     assert len(releases(later_home)) == 2
 
 
+@pytest.mark.slow
 def test_promotion_needs_no_work_folder_keeps_ids_and_is_undone_exactly_by_rollback(later_home):
     release, before = current(later_home), query(later_home, "from customer_segments")
     info, promised = query(later_home, "from release_info").iloc[0], query(later_home, "from candidate_segments")
@@ -69,6 +70,7 @@ def test_a_promotion_does_not_claim_reading_settings_that_it_did_not_apply(later
     assert not query(later_home, "from customer_behavior_features").receives_pension.any()
 
 
+@pytest.mark.slow
 def test_an_id_is_never_used_again_even_after_a_rollback(later_home):
     def new_ids(k):
         old = set(query(later_home, "from segment_profiles").segment_id)
@@ -81,6 +83,7 @@ def test_an_id_is_never_used_again_even_after_a_rollback(later_home):
     assert min(new_ids(9)) > max(first)
 
 
+@pytest.mark.slow
 def test_settings_that_define_the_model_stop_the_run_and_name_refit(later_home, extract):
     new_home(later_home, "model.k = 2\nmodel.features = ['average_inflow', 'has_card', 'balance_std']")
     message = berka("run", extract, home=later_home).failed()
